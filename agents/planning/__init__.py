@@ -1,0 +1,1 @@
+"""Planners: functions from a model to a `Solution`."""

@@ -1,0 +1,1 @@
+from .features import StateFeatures as StateFeatures

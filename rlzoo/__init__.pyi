@@ -1,0 +1,13 @@
+from . import agents as agents
+from . import envs as envs
+from .core.mdp import MDP as MDP
+from .core.mdp_env import MDPEnv as MDPEnv
+from .core.models import check_model as check_model
+from .core.models import model as model
+from .lab.catalogue import load as load
+from .lab.evaluation import Score as Score
+from .lab.evaluation import evaluate as evaluate
+from .lab.history import History as History
+from .lab.playing import play as play
+from .lab.plots import plot as plot
+from .lab.training import train as train

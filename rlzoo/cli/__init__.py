@@ -1,0 +1,1 @@
+"""The `rlzoo` command: arguments and printing."""

@@ -1,0 +1,1 @@
+"""What environments and agents share: models, sampling, spaces and the interaction loop."""

@@ -1,0 +1,1 @@
+"""Whatever needs both an agent and an environment: training, scoring, runs and plots."""
