@@ -1,4 +1,42 @@
+from .adaptive_rtdp import AdaptiveRTDP as AdaptiveRTDP
+from .bandits.action_values import ActionValues as ActionValues
+from .bandits.thompson import ThompsonSampling as ThompsonSampling
+from .bandits.ucb import UCB as UCB
+from .differential.advantage_updating import AdvantageUpdating as AdvantageUpdating
+from .differential.memory_q import MemoryQ as MemoryQ
+from .differential.residual_q_learning import ResidualQLearning as ResidualQLearning
+from .double_q_learning import DoubleQLearning as DoubleQLearning
+from .dyna_q import DynaQ as DynaQ
+from .episodic_q_learning import EpisodicQLearning as EpisodicQLearning
+from .evolution.coevolution import Coevolution as Coevolution
+from .evolution.neuroevolution import Neuroevolution as Neuroevolution
+from .expected_sarsa import ExpectedSarsa as ExpectedSarsa
+from .games.matrix_game import solve_matrix_game as solve_matrix_game
+from .games.minimax_q import MinimaxQ as MinimaxQ
+from .monte_carlo import MonteCarlo as MonteCarlo
+from .planning.asynchronous_dp import asynchronous_dp as asynchronous_dp
+from .planning.average_reward import average_reward as average_reward
+from .planning.backward_induction import backward_induction as backward_induction
+from .planning.gauss_seidel import gauss_seidel as gauss_seidel
+from .planning.greedy import best_actions as best_actions
+from .planning.greedy import greedy_policy as greedy_policy
+from .planning.labeled_rtdp import labeled_rtdp as labeled_rtdp
+from .planning.linear_program import linear_program as linear_program
+from .planning.modified_policy_iteration import (
+    modified_policy_iteration as modified_policy_iteration,
+)
+from .planning.policy_evaluation import evaluate_policy as evaluate_policy
+from .planning.policy_iteration import policy_iteration as policy_iteration
 from .planning.solution import Solution as Solution
 from .planning.solver import solve as solve
 from .planning.value_iteration import value_iteration as value_iteration
+from .prediction.supervised import Supervised as Supervised
+from .prediction.td_lambda import TDLambda as TDLambda
+from .prioritized_sweeping import PrioritizedSweeping as PrioritizedSweeping
+from .q_lambda import QLambda as QLambda
 from .q_learning import QLearning as QLearning
+from .r_learning import RLearning as RLearning
+from .rtdp import RTDP as RTDP
+from .sarsa import Sarsa as Sarsa
+from .sarsa_lambda import SarsaLambda as SarsaLambda
+from .td_gammon.agent import TDGammon as TDGammon

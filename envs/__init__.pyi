@@ -1,1 +1,3 @@
+from . import backgammon as backgammon
+from .evasive.finite import continuous_policy as continuous_policy
 from .features import StateFeatures as StateFeatures

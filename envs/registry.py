@@ -1,2 +1,118 @@
+"""The ids. Everything is named by text, so that registering imports nothing."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+from gymnasium.envs.registration import load_env_creator
+
+
+class Entry(NamedTuple):
+    """An id's class, its time limit, and for two players the PettingZoo class too."""
+
+    summary: str
+    env: str
+    limit: int | None
+    options: dict[str, Any] | None = None
+    game: str | None = None
+    vector: str | None = "rlzoo.core.vector:MDPVectorEnv"
+
+
+_GRID = "rlzoo.envs.grid.env"
+_GAMES = "rlzoo.lab.games"  # it turns an opponent's name into a policy, then makes the view
+
+ENTRIES = {
+    "Navigation-v0": Entry("The 4x3 world, with slips", f"{_GRID}:GridEnv", 1000),
+    "DeterministicNavigation-v0": Entry(
+        "The 4x3 world, without slips", f"{_GRID}:GridEnv", 1000, {"slip": 0.0}
+    ),
+    "CornerGrid-v0": Entry(
+        "The 4x4 grid with goals in two corners",
+        f"{_GRID}:GridEnv",
+        1000,
+        {"layout": "corners", "slip": 0.0, "step_reward": -1.0, "gamma": 0.7},
+    ),
+    "Maze-v0": Entry("A generated maze", "rlzoo.envs.grid.maze:MazeEnv", 10_000),
+    "Racetrack-v0": Entry(
+        "Drive a car that slips to the finish", "rlzoo.envs.racetrack.env:RacetrackEnv", 1000
+    ),
+    "Gambler-v0": Entry("Stake coins to reach a goal", "rlzoo.envs.gambler:GamblerEnv", 10_000),
+    "Bandit-v0": Entry(
+        "Arms with differing means and variances",
+        "rlzoo.envs.bandit.env:BanditEnv",
+        None,
+        vector="rlzoo.envs.bandit.vector:BanditVectorEnv",
+    ),
+    "Walker-v0": Entry("A robot learning to walk, for ever", "rlzoo.envs.walker:WalkerEnv", 1000),
+    "RandomWalk-v0": Entry(
+        "A walk whose outcome is to be predicted", "rlzoo.envs.random_walk:RandomWalkEnv", 100_000
+    ),
+    "EvasiveManeuvers-v0": Entry(
+        "Outfly a missile, on a grid of states", "rlzoo.envs.evasive.finite:EvasiveEnv", 1000
+    ),
+    "EvasiveManeuversContinuous-v0": Entry(
+        "Outfly one or two missiles",
+        "rlzoo.envs.evasive.continuous:ContinuousEvasiveEnv",
+        None,
+        vector=None,
+    ),
+    "Soccer-v0": Entry(
+        "Littman's soccer", f"{_GAMES}:soccer_view", 1000, game="rlzoo.envs.soccer:SoccerGame"
+    ),
+    "Pursuit-v0": Entry(
+        "Pursuit and evasion on a grid",
+        f"{_GAMES}:pursuit_view",
+        1000,
+        game="rlzoo.envs.pursuit:PursuitGame",
+    ),
+    "MatrixGame-v0": Entry(
+        "Any payoff matrix; rock-paper-scissors by default",
+        f"{_GAMES}:matrix_view",
+        None,
+        game="rlzoo.envs.matrix_game:MatrixGame",
+    ),
+    "MissilePlane-v0": Entry(
+        "The linear-quadratic differential game",
+        "rlzoo.envs.missile_plane.view:MissilePlaneEnv",
+        None,
+        game="rlzoo.envs.missile_plane.game:MissilePlaneGame",
+        vector=None,
+    ),
+    "Chase-v0": Entry(
+        "Simple pursuit and the homicidal chauffeur",
+        "rlzoo.envs.chase.view:ChaseEnv",
+        None,
+        game="rlzoo.envs.chase.game:ChaseGame",
+        vector=None,
+    ),
+    "Backgammon-v0": Entry(
+        "Cubeless backgammon",
+        "rlzoo.envs.backgammon.gym_view:BackgammonEnv",
+        None,
+        game="rlzoo.envs.backgammon.aec:BackgammonGame",
+        vector=None,
+    ),
+}
+
+
 def register_all() -> None:
-    pass
+    """Register every id with Gymnasium. Our environments check their own calls."""
+    for name, entry in ENTRIES.items():
+        if name not in gym.registry:
+            gym.register(
+                name,
+                entry_point=entry.env,
+                vector_entry_point=partial(_make_vector, name) if entry.vector else None,
+                max_episode_steps=entry.limit,
+                kwargs=entry.options or {},
+                order_enforce=False,
+                disable_env_checker=True,
+            )
+
+
+def _make_vector(
+    name: str, num_envs: int, max_episode_steps: int | None = None, **options: Any
+) -> Any:
+    entry = ENTRIES[name]
+    vector: Any = load_env_creator(str(entry.vector))
+    return vector(load_env_creator(entry.env)(**options), num_envs, max_episode_steps)

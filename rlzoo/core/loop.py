@@ -66,6 +66,8 @@ def interact(
     table, world = brain.table, simulator.world
     running, state, total, length = episode
     steps = ended = 0
+    if running:
+        _reveal(brain.legal, simulator.mask, state)
     while steps < max_steps and ended < len(returns) and not brain.full(table):
         if not running:
             running, state, total, length = True, simulator.reset(world, rng), 0.0, 0

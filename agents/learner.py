@@ -1,0 +1,128 @@
+"""`Learner`: two kernels over a table, behind `act` and `observe`."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rlzoo.core import checks
+from rlzoo.core.kernel import kernel, specialised
+from rlzoo.core.loop import Brain, Transition, never_full
+from rlzoo.core.models import default_gamma
+from rlzoo.core.spaces import codec
+from rlzoo.core.types import Bools
+
+from .agent import Agent, Spaces
+
+
+class Learner(Agent):
+    """An agent that learns from one transition at a time.
+
+    A subclass sets `table`, and names its kernels in `act_kernel(table, state)` and
+    `learn_kernel(table, transition)`. `act` and `observe` call the same two that the compiled
+    loop does. If its states are indices, its table has `legal`, (S, A), which is brought up to
+    date with a state's mask before either kernel sees that state.
+    """
+
+    act_kernel: Any
+    learn_kernel: Any
+    full_kernel: Any = never_full  # (table) → whether `grow` must be called before the next step
+
+    def __init__(self, env: Any, *, gamma: float | None = None, seed: int | None = None) -> None:
+        super().__init__(seed=seed)
+        if not hasattr(env, "observation_space"):
+            raise TypeError(f"env must be an environment, from gym.make or MDPEnv, not {env!r}")
+        self.spaces = Spaces(env.observation_space, env.action_space)
+        self.states = codec(env.observation_space, "observation")
+        self.actions = codec(env.action_space, "action")
+        self.gamma = default_gamma(env) if gamma is None else checks.probability("gamma", gamma)
+        self.settings["gamma"] = self.gamma
+
+    def act(self, observation: Any, mask: Any = None, greedy: bool = False) -> Any:
+        """Choose an action. A greedy choice neither explores nor changes the agent."""
+        state = self.states.encode(observation)
+        if greedy:
+            legal = None if mask is None else np.frombuffer(self._mask_bytes(mask), np.bool_)
+            return self.actions.decode(self.greedy_action(state, legal))
+        if mask is not None:
+            self._see(state, mask)
+        return self.actions.decode(self._kernels[0](self.table, state))
+
+    def observe(
+        self,
+        observation: Any,
+        action: Any,
+        reward: float,
+        next_observation: Any,
+        terminated: bool,
+        truncated: bool,
+        next_mask: Any = None,
+    ) -> None:
+        """Learn from one transition."""
+        state, next_state = self.states.encode(observation), self.states.encode(next_observation)
+        if not math.isfinite(reward):
+            raise ValueError(f"reward must be a finite number, not {reward!r}")
+        if next_mask is not None and not terminated:
+            self._see(next_state, next_mask)
+        step = (state, self.actions.encode(action), reward, next_state, terminated, truncated)
+        if self._kernels[1](self.table, *self._kernels[2], *step):
+            self.grow()
+
+    @property
+    def brain(self) -> Brain:
+        """The table and kernels, for the compiled loop."""
+        kind, legal = type(self), getattr(self.table, "legal", None)
+        return Brain(self.table, kind.act_kernel, kind.learn_kernel, kind.full_kernel, legal)
+
+    def greedy_action(self, state: Any, mask: Bools | None) -> Any:
+        """The best action by what is known, as kernels take states and actions."""
+        raise NotImplementedError
+
+    def abandon_episode(self) -> None:
+        """Forget an unfinished episode's traces or pending action. `train` calls this first."""
+
+    def grow(self) -> None:
+        """Replace `table` by one with room for more steps."""
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kernels"}
+
+    @cached_property
+    def _kernels(self) -> tuple[Callable[..., Any], Callable[..., bool], tuple[Any, Any]]:
+        table, act, learn, full, _ = self.brain
+        state, action = self.states.example(), self.actions.example()
+        observe = specialised(_observe, table, learn, full, state, action, 0.0, state, False, False)
+        return specialised(act, table, state), observe, (learn, full)
+
+    def _see(self, state: Any, mask: Any) -> None:
+        row = self._mask_bytes(mask)
+        if not hasattr(self.table, "legal"):
+            raise ValueError(f"{type(self).__name__} cannot honour masks on these observations")
+        self.table.legal.data.cast("B")[state * len(row) : (state + 1) * len(row)] = row
+
+    def _mask_bytes(self, mask: Any) -> bytes:
+        row = np.asarray(mask, np.bool_).tobytes()
+        if len(row) != self.actions.size or 1 not in row:
+            raise ValueError(
+                f"mask must have {self.actions.size} entries and allow an action, not {mask!r}"
+            )
+        return row
+
+
+@kernel
+def _observe(
+    table: Any,
+    learn: Callable[..., None],
+    full: Callable[..., bool],
+    state: Any,
+    action: Any,
+    reward: float,
+    next_state: Any,
+    terminated: bool,
+    truncated: bool,
+) -> bool:
+    learn(table, Transition(state, action, reward, next_state, terminated, truncated))
+    return full(table)

@@ -1,0 +1,124 @@
+"""What the tabular learners share: a table of Q-values, and the verbs that their rules use."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlzoo.core import checks
+from rlzoo.core.kernel import kernel
+from rlzoo.core.stream import Stream, new_stream
+from rlzoo.core.types import Bools, Floats, Ints
+
+from .exploration import Exploration, choose, largest
+from .learner import Learner
+from .step_size import StepSize, rate
+
+
+class QTable(NamedTuple):
+    """Values, update counts and legal actions, each (S, A), and the settings that use them."""
+
+    q: Floats
+    updates: Ints
+    legal: Bools
+    stream: Stream
+    gamma: float
+    step_size: StepSize
+    exploration: Exploration
+
+
+@kernel
+def explore(table: QTable, state: int) -> int:
+    """An action, by the table's exploration rule."""
+    return choose(table.exploration, table.q[state], table.legal[state], table.stream)
+
+
+@kernel
+def best_value(table: QTable, state: int) -> float:
+    """max Q(s,·), over the legal actions."""
+    return largest(table.q[state], table.legal[state])
+
+
+@kernel
+def move_towards(table: QTable, state: int, action: int, target: float) -> None:
+    """Q(s,a) ← Q(s,a) + α [target − Q(s,a)], at that pair's own rate."""
+    alpha = rate(table.step_size, table.updates[state, action])
+    table.q[state, action] += alpha * (target - table.q[state, action])
+    table.updates[state, action] += 1
+
+
+class TabularLearner(Learner):
+    """A learner with a value for each state and action. Its table has `q` and `legal`."""
+
+    def __init__(self, env: Any, **options: Any) -> None:
+        super().__init__(env, **options)
+        n_states, n_actions = self.states.size, self.actions.size
+        if n_states is None or n_actions is None:
+            raise TypeError(
+                f"{type(self).__name__} keeps a table, so it needs finite spaces, not a Box; use "
+                "SarsaLambda, which tiles continuous observations, or Neuroevolution"
+            )
+        what = f"a table of {n_states:,} states and {n_actions:,} actions"
+        checks.memory(17 * n_states * n_actions, what, "use a smaller problem")
+        self.shape = (n_states, n_actions)
+
+    @property
+    def q_values(self) -> Floats:
+        """The learned values, (S, A). This is the table itself: writing to it changes the agent."""
+        return self.table.q
+
+    @property
+    def policy(self) -> Ints:
+        """The greedy action in each state, among those that the masks seen there allow."""
+        return self.greedy_policy() + getattr(self.actions.space, "start", 0)
+
+    def greedy_policy(self, mask: Bools | None = None) -> Ints:
+        """The index of each state's greedy action, among those that `mask` also allows."""
+        legal = self.table.legal if mask is None else self.table.legal & mask
+        return _first_best(self.q_values, legal)
+
+    def greedy_action(self, state: int, mask: Bools | None) -> int:
+        """The first of the best legal actions."""
+        legal = self.table.legal[state] if mask is None else mask
+        return int(_first_best(self.q_values[state], legal))
+
+
+class QLearner(TabularLearner):
+    """A learner over a `QTable`. A subclass gives the update rule.
+
+    Args:
+        alpha, tau: The learning rate α₀τ/(τ + n) of a pair updated n times. `tau=None` keeps α₀.
+        exploration: "epsilon-greedy", with `epsilon`, or "boltzmann", with `temperature`.
+        initial_value: Where the values start.
+        gamma: The discount; by default the problem's own, or else 0.99.
+        seed: Fixes the agent's choices, and the environment's while `rlzoo.train` runs it.
+    """
+
+    act_kernel = explore
+
+    def __init__(
+        self,
+        env: Any,
+        *,
+        alpha: float = 0.5,
+        tau: float | None = 30.0,
+        exploration: str = "epsilon-greedy",
+        epsilon: float = 0.1,
+        temperature: float = 1.0,
+        initial_value: float = 0.0,
+        **options: Any,
+    ) -> None:
+        super().__init__(env, **options)
+        self.table = QTable(
+            q=np.full(self.shape, checks.number("initial_value", initial_value)),
+            updates=np.zeros(self.shape, np.int64),
+            legal=np.ones(self.shape, np.bool_),
+            stream=new_stream(self.seeds.agent),
+            gamma=self.gamma,
+            step_size=StepSize.of(alpha, tau),
+            exploration=Exploration.of(exploration, epsilon, temperature),
+        )
+
+
+def _first_best(values: Floats, legal: Bools) -> Ints:
+    floor = np.finfo(np.float64).min  # a legal action worth −inf still beats an illegal one
+    return np.where(legal, np.maximum(values, floor), -np.inf).argmax(axis=-1)

@@ -1,0 +1,136 @@
+"""Many copies of a finite environment, stepped by one kernel: what `gym.make_vec` returns."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from . import checks
+from .env import SimulatedEnv
+from .kernel import kernel
+from .mdp_env import MDPEnv, World, sample_start
+from .outcomes import sample_outcome
+from .stream import Stream, new_stream, uniform
+from .types import Bools, Floats, Ints
+
+
+class MDPVectorEnv(VectorEnv[Any, Any, Any]):
+    """Copies that share one model. One whose episode has ended resets at its next step."""
+
+    def __init__(self, env: SimulatedEnv, num_envs: int, max_episode_steps: int | None) -> None:
+        assert env.mdp is not None
+        self.env, self.mdp = env, env.mdp
+        self.num_envs = checks.integer("num_envs", num_envs, 1, 10**8)
+        self.metadata = {**env.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.render_mode = env.render_mode
+        self.single_observation_space = env.observation_space
+        self.single_action_space = env.action_space
+        self.observation_space = batch_space(env.observation_space, self.num_envs)
+        self.action_space = batch_space(env.action_space, self.num_envs)
+        unlimited = max_episode_steps in (None, -1)
+        self._limit = (
+            2**62 if unlimited else checks.integer("max_episode_steps", max_episode_steps, 1)
+        )
+        self._world = World.of(self.mdp)
+        self._masked = isinstance(env, MDPEnv) and env.masked
+        self._states = np.zeros(self.num_envs, np.int64)
+        self._lengths = np.zeros(self.num_envs, np.int64)  # −1 once an episode has ended
+        self._stream: Stream | None = None
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Ints, dict[str, Any]]:
+        """Start episodes. Options: `state`, one or one for each copy, and `reset_mask`."""
+        if isinstance(seed, list | tuple):
+            entropy = [checks.integer("seed", part, 0) for part in seed]
+            seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
+        super().reset(seed=checks.seed("seed", seed))
+        if seed is not None or self._stream is None:
+            self._stream = new_stream(int(self.np_random.integers(2**63)))
+        options = options or {}
+        chosen = np.broadcast_to(np.asarray(options.get("reset_mask", True), bool), self.num_envs)
+        states = self.np_random.choice(self.mdp.n_states, self.num_envs, p=self.mdp.start)
+        if "state" in options:
+            states[:] = self._indices("state", options["state"], self.mdp.n_states, single=True)
+        self._states[chosen], self._lengths[chosen] = states[chosen], 0
+        return self._states.copy(), self._info()
+
+    def step(self, actions: Any) -> tuple[Ints, Floats, Bools, Bools, dict[str, Any]]:
+        """Take one action in each copy."""
+        if self._stream is None:
+            raise gym.error.ResetNeeded("call reset before step")
+        actions = self._indices("actions", actions, self.mdp.n_actions)
+        if self._masked:
+            self._refuse_masked(actions)
+        rewards, ends = np.empty(self.num_envs), np.empty((2, self.num_envs), np.bool_)
+        _step_all(
+            self._world,
+            self._stream,
+            self._limit,
+            self._states,
+            self._lengths,
+            actions,
+            rewards,
+            ends,
+        )
+        return self._states.copy(), rewards, ends[0], ends[1], self._info()
+
+    def render(self) -> tuple[Any, ...]:
+        """A frame for each copy."""
+        frames = []
+        for state in self._states.tolist():
+            self.env.state = state
+            frames.append(self.env.render())
+        return tuple(frames)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, if there is one."""
+        self.env.close()
+
+    def _indices(self, name: str, given: Any, n: int, single: bool = False) -> Ints:
+        array = np.asarray(given)
+        if array.dtype.kind in "iu" and (
+            array.shape == (self.num_envs,) or (single and not array.ndim)
+        ):
+            array = np.require(array, np.int64, "CW")
+            if array.view(np.uint64).max() < n:
+                return array
+        raise ValueError(f"{name} must be {self.num_envs} whole numbers from 0 to {n - 1}")
+
+    def _refuse_masked(self, actions: Ints) -> None:
+        rows, offsets = self._states * self.mdp.n_actions + actions, self.mdp.outcomes.offsets
+        for copy in np.flatnonzero((offsets[rows] == offsets[rows + 1]) & (self._lengths >= 0)):
+            place = self.mdp.describe(self._states[copy], actions[copy])
+            raise ValueError(f"{place}: the action is masked")
+
+    def _info(self) -> dict[str, Any]:
+        if not self._masked:
+            return {}
+        masks = self.mdp.mask[self._states].view(np.int8)
+        return {"action_mask": masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
+
+
+@kernel
+def _step_all(
+    world: World,
+    stream: Stream,
+    limit: int,
+    states: Ints,
+    lengths: Ints,
+    actions: Ints,
+    rewards: Floats,
+    ends: Bools,
+) -> None:
+    outcomes = world.outcomes
+    for i in range(len(states)):
+        draw = uniform(stream)
+        if lengths[i] < 0:
+            states[i], lengths[i], rewards[i] = sample_start(world, draw), 0, 0.0
+            ends[0, i] = ends[1, i] = False
+        else:
+            index = sample_outcome(outcomes, states[i] * world.n_actions + actions[i], draw)
+            states[i], rewards[i] = outcomes.next_states[index], outcomes.rewards[index]
+            ends[0, i], ends[1, i] = outcomes.terminated[index], lengths[i] + 1 >= limit
+            lengths[i] = -1 if ends[0, i] | ends[1, i] else lengths[i] + 1
