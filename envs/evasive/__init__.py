@@ -1,0 +1,1 @@
+"""Evasive maneuvers: an aircraft must outlast a missile, after Grefenstette."""
