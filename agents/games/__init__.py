@@ -1,0 +1,1 @@
+"""Solving and learning zero-sum games."""
