@@ -1,0 +1,160 @@
+"""A game in progress, and what a player observes of it. Both environments are built on this.
+
+An observation has the 198 inputs under "observation", and the "dice" of the player on roll.
+Action i is the ith legal play, so the mask is a run of ones. With no legal play, action 0 passes.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from rlzoo.core.env import Drawn
+from rlzoo.core.types import Picture
+
+from .board import (
+    CHECKERS,
+    START,
+    Board,
+    Dice,
+    checked_dice,
+    is_over,
+    opening_roll,
+    points_lost,
+    roll,
+    to_id,
+    unfinished,
+)
+from .inputs import BLACK, N_INPUTS, WHITE, Singles, decode, encode
+from .moves import MAX_PLAYS, notation, results
+from .text import text_board
+
+NAMES = ("White", "Black")
+_RESULTS = ("a game, 1 point", "a gammon, 2 points", "a backgammon, 3 points")
+
+
+class Match:
+    """One game, from the opening roll or from `options={"state": position_id, "dice": …}`.
+
+    Attributes:
+        board: The position, as the player on roll sees it.
+        turn: Their colour.
+        dice: Their roll.
+        results: The board after each of their actions.
+        points: White's points: 0 until the game is over.
+    """
+
+    def __init__(self, rng: np.random.Generator, options: Mapping[str, Any] | None = None) -> None:
+        options = options or {}
+        dice = checked_dice(options["dice"]) if "dice" in options else None
+        self._last: tuple[Board, Dice, int] | None = None
+        if "state" in options:
+            self._begin(unfinished(options["state"]), WHITE, dice or roll(rng.random()))
+        else:
+            dice = dice or opening_roll(rng.random())
+            if dice[0] == dice[1]:
+                raise ValueError(f"the opening dice are White's and Black's, and differ: {dice}")
+            self._begin(START.copy(), WHITE if dice[0] > dice[1] else BLACK, dice)
+
+    def play(self, action: int, rng: np.random.Generator) -> None:
+        """Make one of the legal plays, and roll for the other player."""
+        self._last = (self.board, self.dice, action)
+        self._begin(self.results[action], 1 - self.turn, roll(rng.random()))
+
+    def observation(self) -> dict[str, np.ndarray]:
+        """What both players see."""
+        inputs = encode(self.board[None], self.turn)[0]
+        return {"observation": inputs, "dice": np.array(self.dice, np.int64)}
+
+    def mask(self) -> NDArray[np.int8]:
+        """The legal actions of the player on roll."""
+        mask = np.zeros(MAX_PLAYS, np.int8)
+        mask[: len(self.results)] = 1
+        return mask
+
+    def as_white_sees_it(self) -> Board:
+        """The board with White in row 0."""
+        return self.board if self.turn == WHITE else self.board[::-1]
+
+    def caption(self) -> str:
+        """The last play, and then the roll or the result."""
+        other = NAMES[1 - self.turn]
+        last = f"{other} played {notation(*self._last)}. " if self._last else ""
+        if self.points:
+            return f"{last}{other} wins {_RESULTS[abs(self.points) - 1]}."
+        return f"{last}{NAMES[self.turn]} to play {max(self.dice)}-{min(self.dice)}."
+
+    def _begin(self, board: Board, turn: int, dice: Dice) -> None:
+        self.board, self.turn, self.dice = board, turn, dice
+        self.points = points_lost(board) * (-1 if turn == WHITE else 1)
+        self.results = board[None, ::-1].copy() if self.points else results(board, dice)
+
+
+class Played(Drawn):
+    """What the two environments share: the game, its plays as data, and its pictures."""
+
+    metadata: dict[str, Any] = {**Drawn.metadata, "render_fps": 1}  # noqa: RUF012
+    gamma = 1.0
+    _match: Match | None = None
+
+    @property
+    def match(self) -> Match:
+        """The game in progress."""
+        if self._match is None:
+            raise ResetNeeded("call reset first")
+        return self._match
+
+    @property
+    def position_id(self) -> str:
+        """The GNU Backgammon Position ID of the board."""
+        return to_id(self.match.board)
+
+    def afterstate_ids(self) -> list[str]:
+        """The Position ID that each legal action leads to."""
+        return [to_id(board) for board in self.match.results]
+
+    def picture(self) -> Picture:
+        """The board from White's side."""
+        from .drawing import draw
+
+        match = self.match
+        dice = () if match.points else match.dice
+        return draw(match.as_white_sees_it(), match.turn, dice, match.caption())
+
+    def text(self) -> str:
+        """The board from White's side, in ASCII."""
+        return f"{text_board(self.match.as_white_sees_it())}\n{self.match.caption()}\n"
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+
+def observation_spaces() -> dict[str, spaces.Space[Any]]:
+    """The parts of an observation."""
+    return {
+        "observation": spaces.Box(0, CHECKERS / 2, (N_INPUTS,), np.float32),
+        "dice": spaces.Box(1, 6, (2,), np.int64),
+    }
+
+
+def read_observation(observation: Any) -> tuple[Board, int, Dice]:
+    """The board, the colour on roll and the dice."""
+    if not (isinstance(observation, Mapping) and {"observation", "dice"} <= observation.keys()):
+        raise TypeError(f"observation must come from Backgammon-v0, not {observation!r:.60}")
+    inputs = np.array(observation["observation"], np.float32)
+    if inputs.shape != (N_INPUTS,):
+        raise ValueError(f"observation must hold {N_INPUTS} inputs, not shape {inputs.shape}")
+    board, turn = decode(inputs)
+    if is_over(board):
+        raise ValueError("the game is over in this observation")
+    return board, turn, checked_dice(observation["dice"])
+
+
+def afterstates(observation: Any) -> Singles:
+    """The 198 inputs after each legal action, one row each, with the other player on roll."""
+    board, turn, dice = read_observation(observation)
+    return encode(results(board, dice), 1 - turn)
