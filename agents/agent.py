@@ -8,6 +8,7 @@ import numpy as np
 
 from rlzoo.core import checks
 from rlzoo.core.files import Archive, write_archive
+from rlzoo.core.settings import defaults_of
 from rlzoo.core.spaces import describe_space, rebuild_space
 from rlzoo.core.types import Floats, Ints, PathLike
 
@@ -87,17 +88,8 @@ class Agent:
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
-        """The settings that the constructor takes, with those that `**options` passes up."""
-        found: dict[str, Any] = {}
-        for base in cls.__mro__:
-            if "__init__" in vars(base):
-                parameters = inspect.signature(vars(base)["__init__"]).parameters.values()
-                for parameter in parameters:
-                    if parameter.default is not parameter.empty:
-                        found.setdefault(parameter.name, parameter.default)
-                if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters):
-                    break
-        return found
+        """The settings that the constructor takes."""
+        return defaults_of(cls)
 
     def save(self, path: PathLike) -> None:
         """Write an `.npz` file, from which `rlzoo.load` carries on exactly."""

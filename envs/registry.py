@@ -30,9 +30,9 @@ ENTRIES = {
         "The 4x4 grid with goals in two corners",
         f"{_GRID}:GridEnv",
         1000,
-        {"layout": "corners", "slip": 0.0, "step_reward": -1.0, "gamma": 0.7},
+        {"layout": "corners", "slip": 0.0, "step_reward": -1.0, "goal_reward": 0.0, "gamma": 0.7},
     ),
-    "Maze-v0": Entry("A generated maze", "rlzoo.envs.grid.maze:MazeEnv", 10_000),
+    "Maze-v0": Entry("A generated maze", "rlzoo.envs.grid.maze:MazeEnv", 100_000),
     "Racetrack-v0": Entry(
         "Drive a car that slips to the finish", "rlzoo.envs.racetrack.env:RacetrackEnv", 1000
     ),
@@ -87,7 +87,7 @@ ENTRIES = {
     ),
     "Backgammon-v0": Entry(
         "Cubeless backgammon",
-        "rlzoo.envs.backgammon.gym_view:BackgammonEnv",
+        "rlzoo.lab.backgammon:backgammon_view",
         None,
         game="rlzoo.envs.backgammon.aec:BackgammonGame",
         vector=None,

@@ -15,5 +15,10 @@ from .lab.games import make_game as make_game
 from .lab.history import History as History
 from .lab.playing import play as play
 from .lab.plots import plot as plot
+from .lab.prediction import prediction_error as prediction_error
 from .lab.reproduction import reproduce as reproduce
+from .lab.runs import open_run as open_run
+from .lab.runs import run as run
+from .lab.tracing import trace as trace
 from .lab.training import train as train
+from .lab.watching import watch as watch

@@ -40,6 +40,7 @@ class Drawn:
     }
     render_mode: str | None = None
     keys: Mapping[str, Any] = {}  # for playing by hand: pygame's name of a key → action
+    episodes_shown = 1  # how many make a film worth watching
     _window: Window | None = None
 
     def __init__(self, render_mode: str | None = None) -> None:

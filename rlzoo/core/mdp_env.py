@@ -7,7 +7,6 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from . import checks
 from .env import Move, SimulatedEnv, Step
 from .kernel import interpreted, kernel
 from .loop import Simulator
@@ -68,6 +67,7 @@ class MDPEnv(SimulatedEnv):
     """
 
     mdp: MDP
+    cost_name: str | None = None  # what −value counts, where that is the natural score
 
     def __init__(self, mdp: MDP, render_mode: str | None = None) -> None:
         if not isinstance(mdp, MDP):
@@ -133,9 +133,10 @@ class MDPEnv(SimulatedEnv):
 
     def features(self) -> np.ndarray:
         """The decoded states as numbers, (S, n)."""
-        return checks.floats(
-            "state labels", [np.ravel(label) for label in self.mdp.state_labels], (None, None)
-        )
+        try:
+            return np.array(self.mdp.state_labels, np.float64).reshape(self.mdp.n_states, -1)
+        except (TypeError, ValueError):
+            raise TypeError("features need states labelled by numbers, or tuples of them") from None
 
     def text(self) -> str:
         """The last move and the present state, by label."""

@@ -16,28 +16,24 @@ from .stream import Stream, new_stream, uniform
 from .types import Bools, Floats, Ints
 
 
-class MDPVectorEnv(VectorEnv[Any, Any, Any]):
-    """Copies that share one model. One whose episode has ended resets at its next step."""
+class NativeVectorEnv(VectorEnv[Any, Any, Any]):
+    """Copies of a finite environment. One whose episode has ended resets at its next step."""
 
     def __init__(self, env: SimulatedEnv, num_envs: int, max_episode_steps: int | None) -> None:
-        assert env.mdp is not None
-        self.env, self.mdp = env, env.mdp
+        self.env = env
         self.num_envs = checks.integer("num_envs", num_envs, 1, 10**8)
         self.metadata = {**env.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
         self.render_mode = env.render_mode
-        self.single_observation_space = env.observation_space
-        self.single_action_space = env.action_space
+        self.single_observation_space: Any = env.observation_space
+        self.single_action_space: Any = env.action_space
         self.observation_space = batch_space(env.observation_space, self.num_envs)
         self.action_space = batch_space(env.action_space, self.num_envs)
-        unlimited = max_episode_steps in (None, -1)
-        self._limit = (
-            2**62 if unlimited else checks.integer("max_episode_steps", max_episode_steps, 1)
-        )
-        self._world = World.of(self.mdp)
-        self._masked = isinstance(env, MDPEnv) and env.masked
+        limit = 2**62 if max_episode_steps in (None, -1) else max_episode_steps
+        self._limit = checks.integer("max_episode_steps", limit, 1)
+        self._n_actions = int(self.single_action_space.n)
         self._states = np.zeros(self.num_envs, np.int64)
         self._lengths = np.zeros(self.num_envs, np.int64)  # −1 once an episode has ended
-        self._stream: Stream | None = None
+        self._ready = False
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
@@ -47,34 +43,22 @@ class MDPVectorEnv(VectorEnv[Any, Any, Any]):
             entropy = [checks.integer("seed", part, 0) for part in seed]
             seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
         super().reset(seed=checks.seed("seed", seed))
-        if seed is not None or self._stream is None:
-            self._stream = new_stream(int(self.np_random.integers(2**63)))
         options = options or {}
         chosen = np.broadcast_to(np.asarray(options.get("reset_mask", True), bool), self.num_envs)
-        states = self.np_random.choice(self.mdp.n_states, self.num_envs, p=self.mdp.start)
+        states = self._starts(seed is not None)
         if "state" in options:
-            states[:] = self._indices("state", options["state"], self.mdp.n_states, single=True)
-        self._states[chosen], self._lengths[chosen] = states[chosen], 0
+            given = options["state"]
+            given = given if np.ndim(given) else np.full(self.num_envs, given)
+            states = self._indices("state", given, int(self.single_observation_space.n))
+        self._states[chosen], self._lengths[chosen], self._ready = states[chosen], 0, True
         return self._states.copy(), self._info()
 
     def step(self, actions: Any) -> tuple[Ints, Floats, Bools, Bools, dict[str, Any]]:
         """Take one action in each copy."""
-        if self._stream is None:
+        if not self._ready:
             raise gym.error.ResetNeeded("call reset before step")
-        actions = self._indices("actions", actions, self.mdp.n_actions)
-        if self._masked:
-            self._refuse_masked(actions)
         rewards, ends = np.empty(self.num_envs), np.empty((2, self.num_envs), np.bool_)
-        _step_all(
-            self._world,
-            self._stream,
-            self._limit,
-            self._states,
-            self._lengths,
-            actions,
-            rewards,
-            ends,
-        )
+        self._advance(self._indices("actions", actions, self._n_actions), rewards, ends)
         return self._states.copy(), rewards, ends[0], ends[1], self._info()
 
     def render(self) -> tuple[Any, ...]:
@@ -89,21 +73,46 @@ class MDPVectorEnv(VectorEnv[Any, Any, Any]):
         """Close the window, if there is one."""
         self.env.close()
 
-    def _indices(self, name: str, given: Any, n: int, single: bool = False) -> Ints:
+    def _starts(self, seeded: bool) -> Ints:
+        """A start state for each copy."""
+        raise NotImplementedError
+
+    def _advance(self, actions: Ints, rewards: Floats, ends: Bools) -> None:
+        """Step or reset each copy. The two rows of `ends` are terminated and truncated."""
+        raise NotImplementedError
+
+    def _info(self) -> dict[str, Any]:
+        return {}
+
+    def _indices(self, name: str, given: Any, n: int) -> Ints:
         array = np.asarray(given)
-        if array.dtype.kind in "iu" and (
-            array.shape == (self.num_envs,) or (single and not array.ndim)
-        ):
-            array = np.require(array, np.int64, "CW")
-            if array.view(np.uint64).max() < n:
+        if array.dtype.kind in "iu" and array.shape == (self.num_envs,):
+            array = array.astype(np.int64)
+            if array.view(np.uint64).max() < n:  # a negative number is a huge one here
                 return array
         raise ValueError(f"{name} must be {self.num_envs} whole numbers from 0 to {n - 1}")
 
-    def _refuse_masked(self, actions: Ints) -> None:
-        rows, offsets = self._states * self.mdp.n_actions + actions, self.mdp.outcomes.offsets
-        for copy in np.flatnonzero((offsets[rows] == offsets[rows + 1]) & (self._lengths >= 0)):
-            place = self.mdp.describe(self._states[copy], actions[copy])
-            raise ValueError(f"{place}: the action is masked")
+
+class MDPVectorEnv(NativeVectorEnv):
+    """Copies that share one model."""
+
+    def __init__(self, env: MDPEnv, num_envs: int, max_episode_steps: int | None) -> None:
+        super().__init__(env, num_envs, max_episode_steps)
+        self.mdp, self._masked, self._world = env.mdp, env.masked, World.of(env.mdp)
+
+    def _starts(self, seeded: bool) -> Ints:
+        self._stream = new_stream(int(self.np_random.integers(2**63)))
+        starts = self._world.starts
+        return self.np_random.choice(starts, self.num_envs, p=self.mdp.start[starts])
+
+    def _advance(self, actions: Ints, rewards: Floats, ends: Bools) -> None:
+        if self._masked:
+            rows, offsets = self._states * self._n_actions + actions, self.mdp.outcomes.offsets
+            for copy in np.flatnonzero((offsets[rows] == offsets[rows + 1]) & (self._lengths >= 0)):
+                place = self.mdp.describe(self._states[copy], actions[copy])
+                raise ValueError(f"{place}: the action is masked")
+        episodes = (self._limit, self._states, self._lengths)
+        _step_all(self._world, self._stream, *episodes, actions, rewards, ends)
 
     def _info(self) -> dict[str, Any]:
         if not self._masked:

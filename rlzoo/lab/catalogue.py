@@ -14,34 +14,7 @@ from rlzoo.core.mdp import MDP
 from rlzoo.core.mdp_env import MDPEnv
 from rlzoo.core.types import PathLike
 
-# The only classes that a name, or a file, can ask for.
-AGENTS = {
-    "q-learning": "QLearning",
-    "episodic-q-learning": "EpisodicQLearning",
-    "sarsa": "Sarsa",
-    "expected-sarsa": "ExpectedSarsa",
-    "double-q-learning": "DoubleQLearning",
-    "monte-carlo": "MonteCarlo",
-    "q-lambda": "QLambda",
-    "sarsa-lambda": "SarsaLambda",
-    "r-learning": "RLearning",
-    "rtdp": "RTDP",
-    "adaptive-rtdp": "AdaptiveRTDP",
-    "prioritized-sweeping": "PrioritizedSweeping",
-    "dyna-q": "DynaQ",
-    "td-lambda": "TDLambda",
-    "supervised": "Supervised",
-    "action-values": "ActionValues",
-    "ucb": "UCB",
-    "thompson-sampling": "ThompsonSampling",
-    "minimax-q": "MinimaxQ",
-    "advantage-updating": "AdvantageUpdating",
-    "residual-q-learning": "ResidualQLearning",
-    "memory-q": "MemoryQ",
-    "neuroevolution": "Neuroevolution",
-    "coevolution": "Coevolution",
-    "td-gammon": "TDGammon",
-}
+from .names import AGENTS, PLANNERS
 
 
 class Preset(NamedTuple):
@@ -55,6 +28,11 @@ class Preset(NamedTuple):
 def agent_class(name: str) -> Any:
     """The class behind a name such as "q-learning"."""
     return getattr(agents, AGENTS[checks.choice("agent", name, AGENTS)])
+
+
+def planner(name: str) -> Any:
+    """The function behind a name such as "value-iteration"."""
+    return getattr(agents, PLANNERS[checks.choice("method", name, PLANNERS)])
 
 
 def make_agent(name: str, env: Any, **settings: Any) -> Any:

@@ -1,0 +1,1 @@
+"""The racetrack of Barto, Bradtke and Singh (1995)."""
