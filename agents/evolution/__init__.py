@@ -1,0 +1,1 @@
+"""Neural controllers that are bred rather than trained."""

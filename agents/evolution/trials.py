@@ -1,0 +1,110 @@
+"""Trying feed-forward networks on fitness cases: compiled, or through `reset` and `step`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlzoo.core.kernel import kernel, specialised
+from rlzoo.core.loop import Simulator
+from rlzoo.core.types import Bools, Floats, Ints
+from rlzoo.core.wrappers import scratch_copy
+
+from ..network import Network, forward
+from .cases import Dice, Words, rewind, share_out
+from .wiring import Wiring
+
+Trial = Callable[[Floats, Ints], tuple[Floats, Ints]]  # (genomes, cases) → returns, lengths
+
+
+class Controller(NamedTuple):
+    """All of a policy but its weights. Each thread needs its own."""
+
+    network: Network
+    wiring: Wiring
+
+
+@kernel
+def respond(controller: Controller, weights: Floats, state: Any, legal: Bools) -> Any:
+    """The action in a state. `legal` is empty if all actions are."""
+    network, wiring = controller
+    wiring.sense(wiring, state)
+    forward(network, weights, wiring.inputs)
+    for action in range(len(legal)):
+        if not legal[action]:
+            network.outputs[action] = -np.inf
+    return wiring.decide(wiring, network.outputs)
+
+
+def stepped_trial(env: Any, policy: Callable[[Floats], Any], limit: int) -> Trial:
+    """Episodes one after another, in any environment. `policy(weights)` gives an `act`."""
+
+    def play(act: Any, case: int) -> tuple[float, int]:
+        observation, info = env.reset(seed=case)
+        total, length, over = 0.0, 0, False
+        while not over:
+            action = act(observation, info.get("action_mask"))
+            observation, reward, terminated, truncated, info = env.step(action)
+            total, length = total + float(reward), length + 1
+            over = terminated or truncated or length >= limit
+        return total, length
+
+    def trial(genomes: Floats, cases: Ints) -> tuple[Floats, Ints]:
+        acts = map(policy, genomes)
+        results = np.array([[play(act, case) for case in cases.tolist()] for act in acts])
+        if not np.isfinite(results).all():
+            raise ValueError("the environment's rewards must be finite numbers")
+        return results[..., 0], results[..., 1].astype(np.int64)
+
+    return trial
+
+
+def compiled_trial(env: Any, controllers: list[Controller], limit: int) -> Trial:
+    """The same episodes in copies of a simulator, with a thread for each controller."""
+    rigs = [(c, scratch_copy(env).unwrapped.simulator, Dice.new()) for c in controllers]
+    compiled: Any = None
+
+    def trial(genomes: Floats, cases: Ints) -> tuple[Floats, Ints]:
+        nonlocal compiled
+        returns = np.empty((len(genomes), len(cases)))
+        lengths = np.empty(returns.shape, np.int64)
+        task = (genomes, rigs[0][2].starts(cases), limit, np.zeros(0, np.bool_), returns, lengths)
+        compiled = compiled or specialised(_play, *rigs[0], *task, 0, 0)
+        share_out(lambda rig, *span: compiled(*rig, *task, *span), rigs, returns.size)
+        return returns, lengths
+
+    return trial
+
+
+@kernel
+def _play(
+    controller: Controller,
+    simulator: Simulator,
+    dice: Dice,
+    genomes: Floats,
+    starts: Words,
+    limit: int,
+    unmasked: Bools,
+    returns: Floats,
+    lengths: Ints,
+    first: int,
+    end: int,
+) -> None:
+    for episode in range(first, end):
+        case, genome = divmod(episode, len(genomes))
+        rewind(dice, starts[case])
+        state = simulator.reset(simulator.world, dice.rng)
+        total, length, terminated = 0.0, 0, False
+        while not terminated and length < limit:
+            legal = _legal(simulator.mask, state, unmasked)
+            action = respond(controller, genomes[genome], state, legal)
+            state, reward, terminated = simulator.step(simulator.world, action, dice.rng)
+            total, length = total + reward, length + 1
+        returns[genome, case], lengths[genome, case] = total, length
+
+
+@kernel
+def _legal(mask: Bools | None, state: Any, unmasked: Bools) -> Bools:
+    if mask is not None and len(mask):
+        return mask[state]
+    return unmasked
