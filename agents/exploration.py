@@ -2,6 +2,9 @@
 
 ε-greedy: with probability ε any action, otherwise a best one, with ties broken at random.
 Boltzmann: Pr(a) ∝ exp(Q(a) / T).
+
+Either may fade, state by state: after n updates there, ε or T is multiplied by τ / (τ + n). Play
+then becomes greedy in the limit, and yet never stops exploring, as on-policy learners need.
 """
 
 import math
@@ -12,22 +15,41 @@ import numpy as np
 from rlzoo.core import checks
 from rlzoo.core.kernel import kernel
 from rlzoo.core.stream import Stream, below, uniform
-from rlzoo.core.types import Bools, Floats
+from rlzoo.core.types import Bools, Floats, Ints
 
 
 class Exploration(NamedTuple):
-    """Boltzmann's rule if `temperature` is above 0, or else ε-greedy."""
+    """Boltzmann's rule if `temperature` is above 0, or else ε-greedy. `decay` is 1/τ."""
 
     epsilon: float
     temperature: float
+    decay: float = 0.0
 
     @classmethod
-    def of(cls, exploration: str, epsilon: float, temperature: float) -> "Exploration":
+    def of(
+        cls, exploration: str, epsilon: float, temperature: float, tau: float | None = None
+    ) -> "Exploration":
         """From a user's settings."""
-        checks.choice("exploration", exploration, ("epsilon-greedy", "boltzmann"))
+        checks.choice("exploration", exploration, ("epsilon-greedy", "boltzmann", "greedy"))
         temperature = checks.positive("temperature", temperature)
         epsilon = checks.probability("epsilon", epsilon)
-        return cls(0.0, temperature) if exploration == "boltzmann" else cls(epsilon, 0.0)
+        return cls(
+            epsilon if exploration == "epsilon-greedy" else 0.0,
+            temperature if exploration == "boltzmann" else 0.0,
+            0.0 if tau is None else 1 / checks.positive("exploration_tau", tau),
+        )
+
+
+@kernel
+def faded(rule: Exploration, updates: Ints) -> Exploration:
+    """The rule in a state whose actions have had these numbers of updates."""
+    if rule.decay == 0.0:
+        return rule
+    n = 0
+    for action in range(len(updates)):
+        n += updates[action]
+    share = 1.0 / (1.0 + n * rule.decay)
+    return Exploration(rule.epsilon * share, rule.temperature * share, 0.0)
 
 
 @kernel
@@ -35,8 +57,41 @@ def choose(rule: Exploration, values: Floats, legal: Bools, stream: Stream) -> i
     """An action, by the exploration rule."""
     if rule.temperature > 0.0:
         return _boltzmann(values, legal, rule.temperature, stream)
-    floor = -np.inf if uniform(stream) < rule.epsilon else largest(values, legal)
-    return _any_from(floor, values, legal, stream)
+    if uniform(stream) < rule.epsilon:
+        action = below(stream, len(values))
+        return action if legal[action] else _any_from(-np.inf, values, legal, stream)
+    return any_best(values, legal, stream)
+
+
+@kernel
+def expected(rule: Exploration, values: Floats, legal: Bools) -> float:
+    """Σ Pr(a) Q(a), where Pr is how `choose` chooses."""
+    best, total, weights = largest(values, legal), 0.0, 0.0
+    if rule.temperature > 0.0:
+        for action in range(len(values)):
+            if legal[action]:
+                weight = math.exp((values[action] - best) / rule.temperature)
+                total, weights = total + weight * values[action], weights + weight
+        return total / weights
+    for action in range(len(values)):
+        if legal[action]:
+            total, weights = total + values[action], weights + 1.0
+    return best + rule.epsilon * (total / weights - best)
+
+
+@kernel
+def any_best(values: Floats, legal: Bools, stream: Stream) -> int:
+    """A legal action of the best value, with ties broken at random."""
+    best = second = -np.inf
+    chosen = 0
+    for action in range(len(values)):
+        if legal[action]:
+            value = values[action]
+            chosen = action if value > best else chosen
+            loser = value if value < best else best
+            second = loser if loser > second else second
+            best = value if value > best else best
+    return chosen if best > second else _any_from(best, values, legal, stream)
 
 
 @kernel
@@ -44,26 +99,23 @@ def largest(values: Floats, legal: Bools) -> float:
     """The best value of a legal action."""
     best = -np.inf
     for action in range(len(values)):
-        value = values[action] if legal[action] else -np.inf
-        best = value if value > best else best
+        if legal[action]:
+            best = values[action] if values[action] > best else best
     return best
 
 
 @kernel
 def _any_from(floor: float, values: Floats, legal: Bools, stream: Stream) -> int:
     """One of the legal actions worth at least `floor`, each equally likely."""
-    count = last = 0
+    count = 0
     for action in range(len(values)):
-        fits = legal[action] & (not values[action] < floor)
-        count += fits
-        last = action if fits else last
-    if count > 1:
-        skip = below(stream, count)
-        for action in range(len(values)):
-            skip -= legal[action] & (not values[action] < floor)
-            if skip < 0:
-                return action
-    return last
+        count += legal[action] & (not values[action] < floor)
+    skip = below(stream, count)
+    for action in range(len(values)):
+        skip -= legal[action] & (not values[action] < floor)
+        if skip < 0:
+            return action
+    return 0
 
 
 @kernel(inline=False)

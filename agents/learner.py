@@ -1,20 +1,25 @@
 """`Learner`: two kernels over a table, behind `act` and `observe`."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from rlzoo.core import checks
+from rlzoo.core.files import Archive
 from rlzoo.core.kernel import kernel, specialised
 from rlzoo.core.loop import Brain, Transition, never_full
 from rlzoo.core.models import default_gamma
 from rlzoo.core.spaces import codec
-from rlzoo.core.types import Bools
+from rlzoo.core.types import Bools, Floats
 
 from .agent import Agent, Spaces
+from .update_log import Update, drain, new_log
+
+_TRUTH = bytes([0] + [1] * 255)  # for bytes.translate: any byte but 0 becomes 1
 
 
 class Learner(Agent):
@@ -87,6 +92,35 @@ class Learner(Agent):
         """Replace `table` by one with room for more steps."""
         raise NotImplementedError
 
+    def is_sound(self) -> bool:
+        """Whether every index kept in the table is in range, as a damaged file's may not be."""
+        return True
+
+    def restore(self, archive: Archive) -> None:
+        """Take on what a saved agent of the same class and settings had learned."""
+        super().restore(archive)
+        if not self.is_sound():
+            raise ValueError("its table holds an index that is out of range")
+
+    @contextmanager
+    def logging(self, capacity: int) -> Iterator[Callable[[], list[Update]]]:
+        """Log updates, in the table's field `log`. Gives a function that takes them out.
+
+        Between two calls of that function, only the first `capacity` updates are kept.
+        """
+        if not hasattr(self.table, "log"):
+            raise TypeError(f"this {type(self).__name__} has no table of values to log")
+        log = new_log(checks.integer("capacity", capacity, 1, 10**7))
+        self._use_log(log)
+        try:
+            yield partial(drain, log)
+        finally:
+            self._use_log(None)
+
+    def _use_log(self, log: Floats | None) -> None:
+        self.table = self.table._replace(log=log)
+        vars(self).pop("_kernels", None)  # they were specialised to the table's type
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_kernels"}
 
@@ -98,13 +132,16 @@ class Learner(Agent):
         return specialised(act, table, state), observe, (learn, full)
 
     def _see(self, state: Any, mask: Any) -> None:
-        row = self._mask_bytes(mask)
-        if not hasattr(self.table, "legal"):
+        row, legal = self._mask_bytes(mask), getattr(self.table, "legal", None)
+        if legal is None:
             raise ValueError(f"{type(self).__name__} cannot honour masks on these observations")
-        self.table.legal.data.cast("B")[state * len(row) : (state + 1) * len(row)] = row
+        width = len(row)
+        legal.data.cast("B")[state * width : state * width + width] = row
 
     def _mask_bytes(self, mask: Any) -> bytes:
-        row = np.asarray(mask, np.bool_).tobytes()
+        if type(mask) is not np.ndarray or mask.itemsize != 1:
+            mask = np.asarray(mask, np.bool_)
+        row: bytes = mask.tobytes().translate(_TRUTH)
         if len(row) != self.actions.size or 1 not in row:
             raise ValueError(
                 f"mask must have {self.actions.size} entries and allow an action, not {mask!r}"

@@ -9,9 +9,10 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.stream import Stream, new_stream
 from rlzoo.core.types import Bools, Floats, Ints
 
-from .exploration import Exploration, choose, largest
+from .exploration import Exploration, choose, expected, faded, largest
 from .learner import Learner
 from .step_size import StepSize, rate
+from .update_log import log_update
 
 
 class QTable(NamedTuple):
@@ -24,30 +25,68 @@ class QTable(NamedTuple):
     gamma: float
     step_size: StepSize
     exploration: Exploration
+    extra: Any = None  # whatever else a learner keeps
+    log: Floats | None = None
 
 
 @kernel
 def explore(table: QTable, state: int) -> int:
     """An action, by the table's exploration rule."""
-    return choose(table.exploration, table.q[state], table.legal[state], table.stream)
+    s = np.uint64(state)  # unsigned, to spare Numba the test for an index from the end
+    rule = faded(table.exploration, table.updates[s])
+    return choose(rule, table.q[s], table.legal[s], table.stream)
 
 
 @kernel
 def best_value(table: QTable, state: int) -> float:
     """max Q(s,·), over the legal actions."""
-    return largest(table.q[state], table.legal[state])
+    s = np.uint64(state)
+    return largest(table.q[s], table.legal[s])
+
+
+@kernel
+def expected_value(table: QTable, state: int) -> float:
+    """Σ π(a|s) Q(s,a), where π is the exploration rule."""
+    s = np.uint64(state)
+    return expected(faded(table.exploration, table.updates[s]), table.q[s], table.legal[s])
+
+
+@kernel
+def is_greedy(table: QTable, state: int, action: int) -> bool:
+    """Whether no legal action is worth more."""
+    return table.q[np.uint64(state), np.uint64(action)] >= best_value(table, state)
 
 
 @kernel
 def move_towards(table: QTable, state: int, action: int, target: float) -> None:
     """Q(s,a) ← Q(s,a) + α [target − Q(s,a)], at that pair's own rate."""
-    alpha = rate(table.step_size, table.updates[state, action])
-    table.q[state, action] += alpha * (target - table.q[state, action])
-    table.updates[state, action] += 1
+    pair = np.uint64(state), np.uint64(action)
+    alpha = rate(table.step_size, table.updates[pair])
+    log_move(table.log, table, state, action, table.q[pair], target, alpha)
+    table.q[pair] += alpha * (target - table.q[pair])
+    table.updates[pair] += 1
+
+
+@kernel
+def log_move(
+    log: Floats | None,
+    table: QTable,
+    state: int,
+    action: int,
+    old: float,
+    target: float,
+    alpha: float,
+) -> None:
+    """Log a move that is about to be made, if anyone is watching."""
+    if log is not None:
+        greedy, new = is_greedy(table, state, action), old + alpha * (target - old)
+        log_update(log, state, action, greedy, old, target, alpha, new)
 
 
 class TabularLearner(Learner):
     """A learner with a value for each state and action. Its table has `q` and `legal`."""
+
+    bytes_per_pair = 17
 
     def __init__(self, env: Any, **options: Any) -> None:
         super().__init__(env, **options)
@@ -58,7 +97,7 @@ class TabularLearner(Learner):
                 "SarsaLambda, which tiles continuous observations, or Neuroevolution"
             )
         what = f"a table of {n_states:,} states and {n_actions:,} actions"
-        checks.memory(17 * n_states * n_actions, what, "use a smaller problem")
+        checks.memory(self.bytes_per_pair * n_states * n_actions, what, "use a smaller problem")
         self.shape = (n_states, n_actions)
 
     @property
@@ -74,12 +113,12 @@ class TabularLearner(Learner):
     def greedy_policy(self, mask: Bools | None = None) -> Ints:
         """The index of each state's greedy action, among those that `mask` also allows."""
         legal = self.table.legal if mask is None else self.table.legal & mask
-        return _first_best(self.q_values, legal)
+        return first_best(self.q_values, legal)
 
     def greedy_action(self, state: int, mask: Bools | None) -> int:
         """The first of the best legal actions."""
         legal = self.table.legal[state] if mask is None else mask
-        return int(_first_best(self.q_values[state], legal))
+        return int(first_best(self.q_values[state], legal))
 
 
 class QLearner(TabularLearner):
@@ -87,7 +126,8 @@ class QLearner(TabularLearner):
 
     Args:
         alpha, tau: The learning rate α₀τ/(τ + n) of a pair updated n times. `tau=None` keeps α₀.
-        exploration: "epsilon-greedy", with `epsilon`, or "boltzmann", with `temperature`.
+        exploration: "epsilon-greedy", with `epsilon`; "boltzmann", with `temperature`; or "greedy".
+        exploration_tau: Halves ε or the temperature in a state after this many updates there.
         initial_value: Where the values start.
         gamma: The discount; by default the problem's own, or else 0.99.
         seed: Fixes the agent's choices, and the environment's while `rlzoo.train` runs it.
@@ -104,6 +144,7 @@ class QLearner(TabularLearner):
         exploration: str = "epsilon-greedy",
         epsilon: float = 0.1,
         temperature: float = 1.0,
+        exploration_tau: float | None = None,
         initial_value: float = 0.0,
         **options: Any,
     ) -> None:
@@ -115,10 +156,16 @@ class QLearner(TabularLearner):
             stream=new_stream(self.seeds.agent),
             gamma=self.gamma,
             step_size=StepSize.of(alpha, tau),
-            exploration=Exploration.of(exploration, epsilon, temperature),
+            exploration=Exploration.of(exploration, epsilon, temperature, exploration_tau),
         )
 
 
-def _first_best(values: Floats, legal: Bools) -> Ints:
+def are_pairs(pairs: Ints, shape: tuple[int, ...]) -> bool:
+    """Whether each row of an array indexes a table of this shape."""
+    return pairs.shape[1] == 2 and bool(((pairs >= 0) & (pairs < shape)).all())
+
+
+def first_best(values: Floats, legal: Bools | bool) -> Ints:
+    """The first legal action of the best value, along the last axis."""
     floor = np.finfo(np.float64).min  # a legal action worth −inf still beats an illegal one
     return np.where(legal, np.maximum(values, floor), -np.inf).argmax(axis=-1)
