@@ -1,0 +1,1 @@
+"""Planar pursuit: simple pursuit and the homicidal chauffeur."""

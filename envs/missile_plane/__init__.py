@@ -1,0 +1,1 @@
+"""The linear-quadratic game between a missile and a plane."""

@@ -1,0 +1,76 @@
+"""A missile chases a plane, and each pays for its own acceleration.
+
+The linear-quadratic game of Harmon, Baird and Klopf, "Advantage Updating Applied to a
+Differential Game" (NIPS 7). It is small enough to solve exactly at any time step.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rlzoo.core import checks
+from rlzoo.core.types import Picture
+
+from ..continuous_game import ContinuousGame, Strategy, Trail
+from . import riccati, rules
+
+_PUSHES = {"up": (0, 1), "right": (1, 0), "down": (0, -1), "left": (-1, 0), "space": (0, 0)}
+
+
+class MissilePlaneGame(ContinuousGame):
+    """The missile is the first player. An action is any acceleration along x and y.
+
+    Both observe the missile's position and velocity less the plane's, as (x, y, x rate, y rate).
+    Each part starts uniform between −1 and 1, or as `reset(options={"state": …})` says.
+
+    Args:
+        dt: The time between decisions.
+        discount: The discount over one unit of time. `gamma`, that of a step, is `discount**dt`.
+    """
+
+    metadata = ContinuousGame.metadata | {"render_fps": 20}
+    keys: Mapping[str, Any] = {key: np.array(push, np.float64) for key, push in _PUSHES.items()}
+    look, advance = rules.look, rules.advance
+
+    def __init__(
+        self, *, dt: float = 0.05, discount: float = 0.9, render_mode: str | None = None
+    ) -> None:
+        pushes = {n: spaces.Box(-np.inf, np.inf, (2,), np.float64) for n in ("missile", "plane")}
+        super().__init__(spaces.Box(-np.inf, np.inf, (4,), np.float64), pushes, render_mode)
+        self.dt = checks.number("dt", dt, 1e-6, 10)
+        self.gamma = checks.positive("discount", discount, 1) ** self.dt
+        self.sky = rules.Sky(np.zeros((2, 4)), Trail.empty(), self.dt)
+        self.simulator = rules.simulator(self.sky)
+
+    @cached_property
+    def solution(self) -> riccati.Saddle:
+        """Both players' best gains at this time step, and the value of any state."""
+        return riccati.solve(self.dt, self.gamma)
+
+    def strategy(self, name: str, player: int | str) -> Strategy:
+        """A fixed strategy for one player: "optimal", or "straight", which never accelerates."""
+        seat = self.seat(player)
+        best = checks.choice("the strategy", name, ("optimal", "straight")) == "optimal"
+        return Strategy(self.solution.gains[seat].copy() if best else np.zeros(2), rules.feedback)
+
+    def constant(self) -> Strategy:
+        """The strategy whose action is its table, which starts at 0."""
+        return Strategy(np.zeros(2), rules.hold)
+
+    def picture(self) -> Picture:
+        """Both craft and their trails, from above."""
+        from .drawing import picture
+
+        return picture(self.sky, self.text())
+
+    def text(self) -> str:
+        """The time and the distance."""
+        time, distance = self.sky.trail.steps[0] * self.dt, math.dist(*self.sky.bodies[:, :2])
+        return f"time {time:.4g}, distance {distance:.3f}"
+
+    def _place(self, state: Any) -> Any:
+        return rules.begin(self.sky, tuple(checks.floats("state", state, (4,)).tolist()))

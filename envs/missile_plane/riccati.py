@@ -1,0 +1,69 @@
+"""The exact solution. The two axes are alike and apart, so one with x = (d, ḋ) will do.
+
+x′ = Ax + Bu, and a step costs xᵀQx + uᵀRu, where u = (u_m, u_p) and R is indefinite. The cost
+to go is xᵀPx, where P solves the Riccati equation of (√γA, √γB, Q, R), and both players' best
+play is u = −Kx, with K = (R + γBᵀPB)⁻¹ γBᵀPA.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rlzoo.core.types import Floats
+
+from .rules import MISSILE_EFFORT, PLANE_EFFORT
+
+
+class Saddle(NamedTuple):
+    """Best play, and what it is worth."""
+
+    gains: Floats  # K: the missile's (k₁, k₂), then the plane's
+    cost: Floats  # P
+
+    def value(self, state: Floats) -> float:
+        """What a state, as observed, is worth to the missile."""
+        x = np.reshape(state, (2, 2))
+        return -float(np.trace(x.T @ self.cost @ x))
+
+
+def solve(dt: float, gamma: float) -> Saddle:
+    """The saddle point for a time step and a discount per step."""
+    from scipy.linalg import solve_discrete_are
+
+    a, b, q, r = _discounted_system(dt, gamma)
+    refusal = ValueError(
+        f"at dt={dt:g} the game has no solution, for the plane gains without limit by pushing "
+        "harder; any dt up to 0.5 has one"
+    )
+    try:
+        cost = solve_discrete_are(a, b, q, r)
+    except np.linalg.LinAlgError:
+        raise refusal from None
+    curvature = r + b.T @ cost @ b
+    if not curvature[1, 1] < 0 < curvature[0, 0]:
+        raise refusal
+    return Saddle(np.linalg.solve(curvature, b.T @ cost @ a), cost)
+
+
+def mean_value(gains: Floats, dt: float, gamma: float) -> float:
+    """What both players' gains, (2, 2), are worth to the missile over the starts, for ever.
+
+    It is infinite if the distance outgrows the discount.
+    """
+    from scipy.linalg import solve_discrete_lyapunov
+
+    a, b, q, r = _discounted_system(dt, gamma)
+    loop, step_cost = a - b @ gains, q + gains.T @ r @ gains
+    rates, modes = np.linalg.eig(loop)
+    if np.abs(rates).max() >= 1:
+        mode = modes[:, np.abs(rates).argmax()]
+        return math.copysign(math.inf, -(mode.conj() @ step_cost @ mode).real)
+    cost = solve_discrete_lyapunov(loop.T, step_cost)
+    return -float(np.trace(cost)) * 2 / 3  # two axes, and each start's parts have variance 1/3
+
+
+def _discounted_system(dt: float, gamma: float) -> tuple[Floats, Floats, Floats, Floats]:
+    root = math.sqrt(gamma)
+    a, b = np.array([[1, dt], [0, 1]]), np.outer([dt * dt / 2, dt], [1, -1])
+    return root * a, root * b, np.diag([dt, 0]), np.diag([MISSILE_EFFORT, -PLANE_EFFORT]) * dt
