@@ -44,6 +44,8 @@ class GamblerEnv(MDPEnv):
         p_win: The chance of winning a bet. Red or black at roulette is 18/37.
     """
 
+    episodes_shown = 3  # bold play is over in a bet or two
+
     def __init__(
         self,
         goal: int = 100,

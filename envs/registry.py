@@ -74,13 +74,13 @@ ENTRIES = {
     "MissilePlane-v0": Entry(
         "The linear-quadratic differential game",
         "rlzoo.envs.missile_plane.view:MissilePlaneEnv",
-        None,
+        200,
         game="rlzoo.envs.missile_plane.game:MissilePlaneGame",
         vector=None,
     ),
     "Chase-v0": Entry(
         "Simple pursuit and the homicidal chauffeur",
-        "rlzoo.envs.chase.view:ChaseEnv",
+        "rlzoo.envs.chase.view:timed_chase",
         None,
         game="rlzoo.envs.chase.game:ChaseGame",
         vector=None,

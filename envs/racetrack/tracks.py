@@ -9,14 +9,61 @@ import numpy as np
 from rlzoo.core import checks
 from rlzoo.core.types import Ints
 
-from ..maps import MAX_SIDE, Line, MapText, read_cells, read_map
+from ..maps import MAX_SIDE, MapText, read_cells, read_map
 
 WALL, ROAD, START, FINISH = range(4)
 SYMBOLS = "#.SF"
 
 TRACKS = {
-    "barto-small": ["################################FFF", "################################...", "################################...", "################################...", "################################...", "S..................................", "S..................................", "S..................................", "S..................................", "####...............................", "########...........................", "############......................."],
-    "barto-big": ["##########.......#############", "######..............##########", "##.....................#######", "##........................####", "##........................####", "##........................####", "##..........##............####", "##........#####...........####", "##.......#######..........####", "##......#####............#####", "##.....####............#######", "##.....####..........#########", "#......####........###########", "#......####......#############", "#......####.............######", "#......###...............#####", "#.....####................####", "#.....####.................###", "#.....####..................##", "#.....#####..................#", "#.....######..................", "#.....################........", "......#################.......", "......#################.......", "......#################.......", "......#################.......", "......#################.......", "......#################.......", "......#################.......", "......#################.......", "......#################.......", "......#################.......", "SSSSSS#################FFFFFFF"],
+    "barto-small": [
+        "################################FFF",
+        "################################...",
+        "################################...",
+        "################################...",
+        "################################...",
+        "S..................................",
+        "S..................................",
+        "S..................................",
+        "S..................................",
+        "####...............................",
+        "########...........................",
+        "############.......................",
+    ],
+    "barto-big": [
+        "##########.......#############",
+        "######..............##########",
+        "##.....................#######",
+        "##........................####",
+        "##........................####",
+        "##........................####",
+        "##..........##............####",
+        "##........#####...........####",
+        "##.......#######..........####",
+        "##......#####............#####",
+        "##.....####............#######",
+        "##.....####..........#########",
+        "#......####........###########",
+        "#......####......#############",
+        "#......####.............######",
+        "#......###...............#####",
+        "#.....####................####",
+        "#.....####.................###",
+        "#.....####..................##",
+        "#.....#####..................#",
+        "#.....######..................",
+        "#.....################........",
+        "......#################.......",
+        "......#################.......",
+        "......#################.......",
+        "......#################.......",
+        "......#################.......",
+        "......#################.......",
+        "......#################.......",
+        "......#################.......",
+        "......#################.......",
+        "......#################.......",
+        "SSSSSS#################FFFFFFF",
+    ],
 }
 
 _ALPHABETS = (SYMBOLS, "x.sg", "@ sf", "X SG")  # wall, road, start, finish
@@ -92,7 +139,7 @@ def _take_settings(text: MapText) -> tuple[MapText, dict[str, Any]]:
 
 
 def _take_size(text: MapText) -> tuple[MapText, tuple[int, ...]]:
-    """A size, either way round: `rows,cols`, `dim: rows cols`, or one number on each of two lines."""
+    """A size, either way round: `rows,cols`, `dim: rows cols`, or a number on each of two lines."""
     head = [line.text.strip() for line in text.lines[:3]]
     numeric = [bool(re.fullmatch(r"[\d\s,;]+", line)) for line in head]
     if numeric == [True, True, False] and head[0].isdecimal() and head[1].isdecimal():
@@ -122,15 +169,16 @@ def _alphabet(text: MapText) -> str:
 def _with_open_rows(text: MapText, whole: MapText, size: tuple[int, ...]) -> MapText:
     """Where a space is road, a row of road looks blank. Keep those that must be rows."""
     first, last = text.lines[0].number, text.lines[-1].number
-    if not size:
-        width = max(len(line.text) for line in text.lines)
-        full = [line for line in whole.lines if line.text == " " * width]
-        return text._replace(lines=sorted(text.lines + full))
     width = max(len(line.text.rstrip()) for line in text.lines)
-    if len(text.lines) == size[0] or (len(text.lines) == size[1] and size[1] < width <= size[0]):
-        return text
-    header_end = max(line.number for line in whole.written().lines if line.number < first)
-    inside: list[Line] = whole.lines[header_end:]
-    while len(inside) > size[0] and inside[-1].number > last:
-        inside.pop()
-    return text._replace(lines=inside)
+    header_end = max((n for n, _ in whole.written().lines if n < first), default=0)
+    below = whole.lines[header_end:]
+    spaces = [line for line in below if line.text.isspace() and len(line.text) >= width]
+    if not size:
+        return text._replace(lines=sorted(text.lines + spaces))
+    readings = (
+        text.lines,
+        sorted(text.lines + spaces),
+        whole.lines[first - 1 : last],
+        below[: max(size[0], last - header_end)],
+    )
+    return text._replace(lines=next((r for r in readings if len(r) == size[0]), text.lines))

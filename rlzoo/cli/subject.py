@@ -15,7 +15,7 @@ Policy = Annotated[
     typer.Argument(metavar="[AGENT]", help="A saved agent, a run folder, optimal or random."),
 ]
 Opponent = Annotated[
-    str | None, typer.Option(help="In a game: random, optimal, or the path of a saved agent.")
+    str | None, typer.Option(help="In a game: random, optimal, td-gammon, or a saved agent.")
 ]
 
 
@@ -29,7 +29,7 @@ def open_subject(
 
     options, against = parse_options(env_options), {"opponent": opponent} if opponent else {}
     chosen: Any = policy
-    if policy not in (None, "optimal", "random", "human"):
+    if policy not in (None, "optimal", "random", "human", "td-gammon"):
         chosen = open_run(policy).agent if Path(policy).is_dir() else load(policy)
     if Path(target).is_dir():
         if options:

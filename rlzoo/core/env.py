@@ -90,6 +90,7 @@ class SimulatedEnv(Drawn, gym.Env[Any, Any]):
     Attributes:
         gamma: The problem's own discount.
         mdp: The exact model, if there is one.
+        compiles: False where only `step` will do, as against an opponent written in Python.
         memory: Whatever outlasts an episode, as a change since the last seeded reset.
         state: The present state, as kernels give it.
         moves: The episode so far, kept only while there is a `render_mode`.
@@ -98,6 +99,7 @@ class SimulatedEnv(Drawn, gym.Env[Any, Any]):
     gamma: float = 1.0
     mdp: "MDP | None" = None
     simulator: Simulator
+    compiles = True
     state: Any = None
 
     def __init__(self, render_mode: str | None = None) -> None:

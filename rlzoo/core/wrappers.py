@@ -51,7 +51,7 @@ def is_ours(env: Any) -> bool:
 def is_plain(env: Any) -> bool:
     """Whether an environment is ours, with only `gym.make`'s wrappers and no window to update."""
     stock = all(type(wrapper) in STOCK and only_watches(wrapper) for wrapper in layers(env))
-    return stock and is_ours(env) and env.render_mode != "human"
+    return stock and is_ours(env) and env.unwrapped.compiles and env.render_mode != "human"
 
 
 def scratch_copy(env: Any) -> Any:

@@ -111,10 +111,10 @@ class _Show:
 
     def take_keys(self, episodes: int | None) -> None:
         inner = self.env.unwrapped
-        if isinstance(self.env.observation_space, gym.spaces.Dict) and "Backgammon" in self.title:
+        if hasattr(inner, "afterstate_ids"):
             from .backgammon import play_by_hand
 
-            play_by_hand(self.env)
+            self.history = play_by_hand(self.env, episodes)
             return
         keys = getattr(inner, "keys", None)
         if not keys and isinstance(space := self.env.action_space, gym.spaces.Discrete):
