@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from rlzoo import agents
 from rlzoo.core import checks
 from rlzoo.core.files import Archive, write_archive
 from rlzoo.core.settings import defaults_of
@@ -31,6 +32,14 @@ class Spaces(NamedTuple):
 
     observation_space: Any
     action_space: Any
+
+    @classmethod
+    def of(cls, env: Any, player: int = 0) -> "Spaces":
+        """Those of an environment, or of one player in a PettingZoo game."""
+        if not hasattr(env, "possible_agents"):
+            return cls(env.observation_space, env.action_space)
+        name = env.possible_agents[player]
+        return cls(env.observation_space(name), env.action_space(name))
 
 
 class Budget(NamedTuple):
@@ -58,12 +67,16 @@ class Agent:
         seed: The seed given, or the one drawn for want of it.
         steps, episodes: How long `rlzoo.train` has trained it.
         env_state: Where training left the environment's generator, or None before it starts.
+        player: In a two-player game, the side that it has learned, 0 or 1, if it learns only one.
+        rival: The second learner that `rlzoo.train` made for it to play. It is saved with it.
         growing: The table's arrays that may be longer than they began, by dotted name or prefix.
     """
 
     table: Any
     settings: dict[str, Any]
     spaces: Spaces | None = None
+    player: int | None = None
+    rival: "Agent | None" = None
     growing: tuple[str, ...] = ()
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
@@ -105,8 +118,14 @@ class Agent:
             "steps": self.steps,
             "episodes": self.episodes,
             "env_state": self.env_state,
+            "player": self.player,
         }
-        return Archive(type(self).__name__, facts, dict(_flatten(self.table, "table")))
+        arrays = dict(_flatten(self.table, "table"))
+        if self.rival is not None:
+            kind, its_facts, its_arrays = self.rival.to_archive()
+            facts["rival"] = {"kind": kind, "facts": its_facts}
+            arrays |= {f"rival.{name}": array for name, array in its_arrays.items()}
+        return Archive(type(self).__name__, facts, arrays)
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
@@ -122,7 +141,8 @@ class Agent:
         growing = tuple(f"table.{name}" for name in self.growing)
         self.table = _refill(self.table, "table", archive.arrays, growing)
         self.steps, self.episodes = archive.facts["steps"], archive.facts["episodes"]
-        self.env_state = archive.facts["env_state"]
+        self.env_state, self.player = archive.facts["env_state"], archive.facts.get("player")
+        self.rival = _rival(archive) if "rival" in archive.facts else None
 
     def __repr__(self) -> str:
         defaults = self.defaults()
@@ -132,6 +152,16 @@ class Agent:
             if repr(value) != repr(defaults.get(name))
         ]
         return f"{type(self).__name__}({', '.join(changed)}), trained for {self.steps:,} steps"
+
+
+def _rival(archive: Archive) -> Agent:
+    name, facts = archive.facts["rival"]["kind"], archive.facts["rival"]["facts"]
+    kind = getattr(agents, name) if name in agents.__all__ else None
+    if not (isinstance(kind, type) and issubclass(kind, Agent)):
+        raise ValueError(f"its rival is a {name}, which is not an agent")
+    own = (key for key in archive.arrays if key.startswith("rival."))
+    arrays = {key.removeprefix("rival."): archive.arrays[key] for key in own}
+    return kind.from_archive(Archive(name, facts, arrays))
 
 
 def _flatten(part: Any, name: str) -> Iterator[tuple[str, np.ndarray]]:

@@ -39,9 +39,9 @@ class Learner(Agent):
         super().__init__(seed=seed)
         if not hasattr(env, "observation_space"):
             raise TypeError(f"env must be an environment, from gym.make or MDPEnv, not {env!r}")
-        self.spaces = Spaces(env.observation_space, env.action_space)
-        self.states = codec(env.observation_space, "observation")
-        self.actions = codec(env.action_space, "action")
+        self.spaces = Spaces.of(env)
+        self.states = codec(self.spaces.observation_space, "observation")
+        self.actions = codec(self.spaces.action_space, "action")
         self.gamma = default_gamma(env) if gamma is None else checks.probability("gamma", gamma)
         self.settings["gamma"] = self.gamma
 

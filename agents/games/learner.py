@@ -5,14 +5,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+from rlzoo.agents.agent import Spaces
+from rlzoo.agents.learner import Learner, _observe
 from rlzoo.core import checks
 from rlzoo.core.files import Archive
 from rlzoo.core.kernel import specialised
 from rlzoo.core.models import default_gamma
 from rlzoo.core.spaces import codec, describe_space, rebuild_space
-
-from ..agent import Spaces
-from ..learner import Learner, _observe
 
 
 class GameSpaces(NamedTuple):

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlzoo.agents.step_size import StepSize, rate
 from rlzoo.core import checks
 from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 from rlzoo.core.stream import Stream, below, new_stream, uniform
 from rlzoo.core.types import Bools, Floats, Ints
 
-from ..step_size import StepSize, rate
 from .learner import GameLearner
 from .simplex import Tableau, equilibrium
 

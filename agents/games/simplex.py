@@ -13,7 +13,7 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.types import Floats, Ints
 
 _NOISE = 1e-14  # of a tableau's entries, which start between 1 and 2
-_SMALLEST_PIVOT = 1e-10
+_SMALLEST_PIVOT = 1e-8  # passing over a smaller one does less harm than dividing by it
 
 
 class Tableau(NamedTuple):

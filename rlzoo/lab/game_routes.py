@@ -26,7 +26,7 @@ from rlzoo.core.spaces import codec
 from rlzoo.core.wrappers import unchanged
 
 from .routes import Chunk
-from .stand_ins import StandIn
+from .stand_ins import Mirrored, StandIn
 
 
 def takes(function: Callable[..., Any], name: str) -> bool:
@@ -43,15 +43,17 @@ def knows_seats(player: Any) -> bool:
 def can_compile(first: Any, second: Any, game: Any) -> bool:
     """Whether the compiled loop would skip none of the user's code."""
     return (
-        all(
-            isinstance(player, Learner | StandIn) and unchanged(player, "rlzoo", "act", "observe")
-            for player in (first, second)
-        )
+        all(_is_ours(player) for player in (first, second))
         and isinstance(game, SimulatedGame)
         and type(game).__module__.startswith("rlzoo.")
         and unchanged(game, "rlzoo", "reset", "step", "state")
         and game.render_mode != "human"
     )
+
+
+def _is_ours(player: Any) -> bool:
+    player = player.agent if isinstance(player, Mirrored) else player
+    return isinstance(player, Learner | StandIn) and unchanged(player, "rlzoo", "act", "observe")
 
 
 class StepGameRoute:
@@ -176,6 +178,7 @@ def _observer(player: Any, number: int) -> Callable[..., None]:
 
 def _credit(rival: Any, returns: Any, lengths: Any, steps: int) -> Chunk:
     """A chunk of training, counted for the second player too."""
+    rival = rival.agent if isinstance(rival, Mirrored) else rival
     if isinstance(rival, Agent):
         rival.steps += steps
         rival.episodes += len(returns)

@@ -1,4 +1,4 @@
-"""Players who do not learn: a table of probabilities, uniform play in a `Box`, or a function."""
+"""Players made from other things: probabilities, a function, or a learner of the other side."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,11 +8,11 @@ from gymnasium import spaces
 from numba.cpython.unsafe.tuple import tuple_setitem
 
 from rlzoo.core.kernel import kernel, specialised
-from rlzoo.core.loop import Brain, never_full
+from rlzoo.core.loop import Brain, Transition, never_full
 from rlzoo.core.outcomes import sample_cumulative
 from rlzoo.core.spaces import codec
 from rlzoo.core.stream import Stream, below, uniform
-from rlzoo.core.types import Floats
+from rlzoo.core.types import Floats, Ints
 
 
 class _Mixture(NamedTuple):
@@ -43,6 +43,58 @@ def _any_point(table: _Range, state: Any) -> Any:
         value = table.low[k] + uniform(table.stream) * (table.high[k] - table.low[k])
         point = tuple_setitem(point, k, np.float64(np.float32(value)))  # the same in any Box
     return point
+
+
+class _Mirror(NamedTuple):
+    brain: Brain
+    states: Ints
+    actions: Ints
+
+
+@kernel
+def _act_mirrored(table: _Mirror, state: int) -> int:
+    return table.actions[table.brain.act(table.brain.table, table.states[state])]
+
+
+@kernel
+def _learn_mirrored(table: _Mirror, step: Transition) -> None:
+    brain, states, actions = table
+    state, action, reward, following, terminated, truncated = step
+    seen = Transition(
+        states[state], actions[action], reward, states[following], terminated, truncated
+    )
+    brain.learn(brain.table, seen)
+
+
+@kernel
+def _full_mirrored(table: _Mirror) -> bool:
+    return table.brain.full(table.brain.table)
+
+
+class Mirrored:
+    """An agent on the other side of a symmetric game, which it sees as if from its own."""
+
+    def __init__(self, agent: Any, states: Ints, actions: Ints) -> None:
+        self.agent, self._states, self._actions = agent, states, actions
+
+    @property
+    def brain(self) -> Brain:
+        """For the compiled loop."""
+        table = _Mirror(self.agent.brain, self._states, self._actions)
+        return Brain(table, _act_mirrored, _learn_mirrored, _full_mirrored, None)
+
+    def act(self, observation: int, mask: Any = None) -> int:
+        """Choose an action."""
+        return self._actions.item(self.agent.act(self._states.item(observation)))
+
+    def observe(self, state: int, action: int, reward: float, following: int, *ends: Any) -> None:
+        """Learn from one transition."""
+        seen = self._states.item
+        self.agent.observe(seen(state), self._actions.item(action), reward, seen(following), *ends)
+
+    def grow(self) -> None:
+        """Make room in the agent's table."""
+        self.agent.grow()
 
 
 class StandIn:

@@ -1,0 +1,3 @@
+"""Games of one simultaneous move."""
+
+from .rules import MatrixGame as MatrixGame

@@ -1,0 +1,3 @@
+"""Pursuit and evasion on a grid."""
+
+from .rules import PursuitGame as PursuitGame

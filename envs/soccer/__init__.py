@@ -1,0 +1,3 @@
+"""Littman's soccer."""
+
+from .rules import SoccerGame as SoccerGame
