@@ -1,19 +1,50 @@
-"""Backward induction."""
+"""Backward induction: the finite-horizon criterion, solved from the last step to the first.
+
+    V_H = terminal values        V_t(s) = max_a Σ p(s′,r | s,a) [r + γ V_t+1(s′)]
+
+The best action depends on the time left, so the policy is nonstationary.
+"""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from rlzoo.core import checks
 from rlzoo.core.mdp import MDP
-from rlzoo.core.types import Floats
 
-from .bellman import action_values
+from .bellman import backup_error, check_mdp, distance, magnitude, read_values, sweep
+from .horizon import discounted_steps
+from .iteration import Report, Sweep, check_report
 from .solution import Solution
 
 
-def backward_induction(mdp: MDP, horizon: int, terminal_values: Floats | None = None) -> Solution:
-    """The best policy for episodes of at most `horizon` steps."""
-    values = later = np.zeros(mdp.n_states) if terminal_values is None else terminal_values
-    policy = np.empty((horizon, mdp.n_states), np.int32)
-    for step in reversed(range(horizon)):
-        q = action_values(mdp, values)
-        later, values, policy[step] = values, q.max(axis=1), q.argmax(axis=1)
-    return Solution(mdp, values, policy, 0.0, horizon=horizon, next_values=later)
+def backward_induction(
+    mdp: MDP,
+    horizon: int,
+    terminal_values: ArrayLike | None = None,
+    *,
+    report: Report | None = None,
+) -> Solution:
+    """The best policy for episodes of at most `horizon` steps.
+
+    `policy[t]` holds the actions for step t, and `values` are those of step 0. An episode that
+    is still going at the horizon gets its state's `terminal_values`; one that has ended does not.
+    `report` is called with the values for 0, 1, 2, … steps to go.
+    """
+    check_mdp(mdp)
+    horizon, report = checks.integer("horizon", horizon, 0), check_report(report)
+    what = f"a policy for {horizon:,} steps of {mdp.n_states:,} states"
+    checks.memory(4 * horizon * mdp.n_states, what, "shorten horizon")
+    values = np.zeros(mdp.n_states)
+    if terminal_values is not None:
+        values = read_values(mdp, "terminal_values", terminal_values)
+    policy, later, largest = np.empty((horizon, mdp.n_states), np.int32), values, magnitude(values)
+    for left in range(horizon + 1):
+        if left:
+            later = values
+            values, policy[-left] = sweep(mdp, later)
+            largest = max(largest, magnitude(values))
+        if report is not None:
+            report(Sweep(left, values.copy(), distance(values, later) if left else np.inf))
+    bound = discounted_steps(mdp.gamma, horizon) * backup_error(mdp, np.array([largest]))
+    work = horizon, horizon * mdp.n_states
+    return Solution(mdp, values, policy, bound, True, *work, horizon=horizon, next_values=later)

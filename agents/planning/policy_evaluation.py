@@ -1,57 +1,113 @@
-"""Policy evaluation."""
+"""Policy evaluation: the values of a given policy solve one linear equation for each state.
+
+V(s) = Σ π(a|s) Σ p(s′,r | s,a) [r + γ V(s′)]
+"""
 
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph, linalg
 
+from rlzoo.core import checks
 from rlzoo.core.mdp import MDP
 
-from .solution import Solution
-
-
-def _chain(mdp: MDP, policy: Any) -> Any:
-    out, n = mdp.outcomes, mdp.n_states
-    weights = policy if policy.ndim == 2 else policy[:, None] == np.arange(mdp.n_actions)
-    empty = (weights.ravel() > 0) & (np.diff(out.offsets) == 0)
-    if empty.any():
-        raise ValueError(f"{mdp.describe(*divmod(int(empty.argmax()), mdp.n_actions))} is masked")
-    rows = out.rows()
-    p, states = weights.ravel()[rows] * out.probabilities, rows // mdp.n_actions
-    on = (p > 0) & ~out.terminated
-    matrix = sparse.csr_array((mdp.gamma * p[on], (states[on], out.next_states[on])), (n, n))
-    return matrix, np.bincount(states, p * out.rewards, n), states[(p > 0) & out.terminated]
+from .bellman import EPSILON, backup_error, check_mdp, distance, magnitude, sweep
+from .chains import Chain
+from .horizon import discounted_steps, repeat
+from .iteration import Report, Sweep, check_report
+from .policies import Rule, changes_with_time, masked_action, read_rule, schedule
+from .solution import Solution, warn_unconverged
 
 
 def evaluate_policy(
-    mdp: MDP, policy: Any, *, method: str = "linear", horizon: int | None = None
+    mdp: MDP,
+    policy: Any,
+    *,
+    method: str = "linear",
+    horizon: int | None = None,
+    epsilon: float = 1e-9,
+    max_iterations: int = 100_000,
+    report: Report | None = None,
 ) -> Solution:
-    """The values of a policy."""
-    changing = isinstance(policy, Solution) and policy.policy.ndim == 2 and policy.horizon
-    policy = policy.policy if isinstance(policy, Solution) else np.asarray(policy)
-    values = np.zeros(mdp.n_states)
-    matrix, rewards, ends = _chain(mdp, policy[0] if changing else policy)
+    """The values of a policy: a `Solution`, actions (S,) or probabilities (S, A).
+
+    At γ = 1, a state from which the policy may go on for ever is worth −inf or inf, unless the
+    loop is free. A masked action counts as what `step` does with it, and raises if `step` does.
+
+    Args:
+        method: "linear" for a sparse linear solve, or "iterative" for sweeps until no value
+            changes by `epsilon`, calling `report` with each `Sweep`.
+        horizon: Cut episodes at this many steps. A nonstationary policy's own is the default.
+    """
+    check_mdp(mdp)
+    checks.choice("method", method, ("linear", "iterative"))
     if horizon is not None:
-        for step in reversed(range(horizon)):
-            if changing:
-                matrix, rewards, _ = _chain(mdp, policy[step])
-            old, values = values, rewards + matrix @ values
-            if not changing and np.abs(values - old).max() < 1e-14:
-                break
-        return Solution(mdp, values, policy, 0.0, horizon=horizon)
-    moving = np.ones(mdp.n_states, bool)
-    if mdp.gamma == 1:
-        _, labels = csgraph.connected_components(matrix, connection="strong")
-        i, j = matrix.nonzero()
-        moving = np.isin(labels, np.r_[labels[i[labels[i] != labels[j]]], labels[ends]])
-        sums = np.bincount(labels, rewards)[labels]
-        for sign in (1, -1):
-            sources = np.flatnonzero(~moving & (sums * sign > 0))
-            if len(sources):
-                hit = np.isfinite(csgraph.dijkstra(matrix.T, indices=sources, min_only=True))
-                values[hit] = sign * np.inf
-        moving &= np.isfinite(values)
-    inner = sparse.eye_array(moving.sum()) - matrix[moving][:, moving]
-    values[moving] = linalg.spsolve(inner.tocsc(), rewards[moving])
-    return Solution(mdp, values, policy, np.inf)
+        horizon = checks.integer("horizon", horizon, 0)
+    if changes_with_time(policy):
+        return _of_schedule(mdp, policy, policy.horizon if horizon is None else horizon)
+    rule = read_rule(mdp, policy)
+    if horizon is not None:
+        return _to_horizon(mdp, rule, horizon)
+    if method == "iterative":
+        limits = (
+            checks.number("epsilon", epsilon, 0),
+            checks.integer("max_iterations", max_iterations, 1),
+        )
+        return _by_sweeps(mdp, rule, *limits, check_report(report))
+    values, bound = Chain(mdp, rule).total()
+    return Solution(mdp, values, rule.table(), bound, iterations=1)
+
+
+def _by_sweeps(
+    mdp: MDP, rule: Rule, epsilon: float, max_iterations: int, report: Report | None
+) -> Solution:
+    chain = Chain(mdp, rule)
+    values, passing = chain.lasting_values()
+    matrix, rewards = chain.matrix[passing], chain.rewards[passing]
+    alive, change, sweeps, converged = passing * 1.0, np.inf, 0, False
+    while True:
+        if report is not None:
+            report(Sweep(sweeps, values.copy(), change))
+        if converged or sweeps == max_iterations:
+            break
+        new = rewards + matrix @ values
+        change, sweeps = distance(new, values[passing]), sweeps + 1
+        values[passing], alive[passing] = new, matrix @ alive
+        converged = change < epsilon or change <= 2 * EPSILON * magnitude(new)
+    if not converged:
+        warn_unconverged("evaluate_policy", f"after max_iterations={max_iterations:,}", 2)
+    # The change is repeated at most once for each step that an episode is expected to last.
+    ended = 1 - alive.max() - sweeps * EPSILON
+    rate = max(ended / sweeps, 1 - mdp.gamma)
+    proven = rate > 0 and not chain.cancels
+    bound = (change + mdp.n_actions * backup_error(mdp, values)) / rate if proven else np.inf
+    return Solution(mdp, values, rule.table(), bound, converged, sweeps, sweeps * len(rewards))
+
+
+def _to_horizon(mdp: MDP, rule: Rule, horizon: int) -> Solution:
+    chain = Chain(mdp, rule)
+
+    def backup(values: np.ndarray) -> np.ndarray:
+        return chain.rewards + chain.matrix @ values
+
+    later, error, sweeps = repeat(backup, mdp.n_states, mdp.gamma, max(horizon - 1, 0))
+    values = backup(later) if horizon else later
+    largest = np.array([magnitude(values) + sweeps * magnitude(chain.rewards)])
+    error += discounted_steps(mdp.gamma, horizon) * mdp.n_actions * backup_error(mdp, largest)
+    work = sweeps + 1, (sweeps + 1) * mdp.n_states
+    return Solution(mdp, values, rule.table(), error, True, *work, horizon, next_values=later)
+
+
+def _of_schedule(mdp: MDP, policy: Solution, horizon: int) -> Solution:
+    steps = schedule(mdp, policy, horizon)
+    empty = (np.diff(mdp.outcomes.offsets) == 0).reshape(mdp.mask.shape) & ~mdp.terminal[:, None]
+    values = later = np.zeros(mdp.n_states)
+    largest = 0.0
+    for actions in steps[::-1]:
+        chosen = actions[:, None] == np.arange(mdp.n_actions)
+        if (refused := chosen & empty).any():
+            raise masked_action(mdp, int(refused.argmax()))
+        later, (values, _) = values, sweep(mdp, values, chosen)
+        largest = max(largest, magnitude(values))
+    bound = discounted_steps(mdp.gamma, horizon) * backup_error(mdp, np.array([largest]))
+    work = horizon, horizon * mdp.n_states
+    return Solution(mdp, values, steps, bound, True, *work, horizon, next_values=later)

@@ -1,11 +1,96 @@
-"""`solve`."""
+"""`solve`: the optimal values and policy, by the method that suits the model, with a proof."""
 
+from dataclasses import replace
+from typing import Any, overload
+
+import numpy as np
+
+from rlzoo.core import checks
 from rlzoo.core.mdp import MDP
 
-from .solution import Solution
-from .value_iteration import value_iteration
+from .bellman import EPSILON, action_values, check_mdp, first_legal, magnitude
+from .greedy import ending_policy
+from .mixing import solve_mixing
+from .ordered import OrderedSolver
+from .rewards import Rewards, expected_rewards
+from .solution import Solution, warn_unconverged
+from .survey import Survey, survey
+
+_SMALL = 20_000  # outcomes
 
 
-def solve(mdp: MDP, tolerance: float = 1e-6) -> Solution:
-    """The optimal values and policy."""
-    return value_iteration(mdp, epsilon=tolerance * 1e-5)
+@overload
+def solve(mdp: MDP, tolerance: float = ...) -> Solution: ...
+@overload
+def solve(mdp: Any, tolerance: float = ...) -> Any: ...
+def solve(mdp: Any, tolerance: float = 1e-6) -> Any:
+    """Solve a model, or a `MarkovGame`, to within `tolerance` in every state.
+
+    The result's `error_bound` is proven, rounding included. If float64 cannot prove `tolerance`,
+    the result has the bound that it can prove and `converged=False`, with a warning.
+
+    At γ = 1, states that cannot avoid endless cost are worth −inf, and a model that offers
+    endless gain raises `ValueError`.
+    """
+    tolerance = checks.positive("tolerance", tolerance)
+    if not isinstance(mdp, MDP):
+        from rlzoo.core.game import MarkovGame
+
+        if isinstance(mdp, MarkovGame):
+            from ..games.shapley import solve_game
+
+            return solve_game(mdp, tolerance)
+    check_mdp(mdp)
+    best = solve_closely(mdp, tolerance)
+    if best.error_bound > tolerance:
+        why = f"to {tolerance:g}: the closest that it can prove is {best.error_bound:.2g}"
+        warn_unconverged("solve", why)
+    return replace(best, converged=best.error_bound <= tolerance)
+
+
+def solve_closely(mdp: MDP, tolerance: float, found: Survey | None = None) -> Solution:
+    """As close to `tolerance` as can be proven, with no warning."""
+    # More digits cost a small model nothing, and tell its ties from its near misses.
+    aim = min(tolerance, 1e-11) if len(mdp.outcomes.rewards) < _SMALL else tolerance
+    rewards, best = found.rewards if found else expected_rewards(mdp), None
+    if mdp.gamma < 1 and not mdp.outcomes.terminated.any():
+        best = solve_mixing(mdp, rewards, aim)
+    if best is None:
+        found = found or survey(mdp, rewards)
+        best = _solve_ordered(mdp, found, aim)
+    if tolerance < best.error_bound < np.inf and (found is None or found.loops is None):
+        best = _refine(best, found or survey(mdp, rewards), tolerance)
+    return best
+
+
+def _solve_ordered(mdp: MDP, found: Survey, tolerance: float) -> Solution:
+    finite, values = np.zeros(mdp.n_states, np.bool_), np.full(mdp.n_states, -np.inf)
+    finite[found.order] = True
+    if not len(found.order):
+        return Solution(mdp, values, first_legal(mdp), 0.0)
+    labels = None if found.loops is None else found.loops.labels
+    solver = OrderedSolver(mdp, found.rewards, found.order, labels)
+    middle, lower, bound = solver.solve(tolerance)
+    np.add(middle, found.potential, out=values, where=finite)
+    if found.potential.any():
+        bound += 1e-12 * magnitude(found.potential)
+    policy, sweeper = solver.policy(), solver.sweeper
+    policy[~finite] = mdp.mask[~finite].argmax(axis=1)
+    if found.loops is not None:
+        policy, _ = ending_policy(mdp, found, action_values(mdp, lower + found.potential))
+    backups = sweeper.sweeps * len(sweeper.values)
+    return Solution(mdp, values, policy, bound, True, sweeper.improvements, backups)
+
+
+def _refine(rough: Solution, found: Survey, tolerance: float) -> Solution:
+    """Solve for the error of large values. It is small, so it is rounded far less than they are."""
+    mdp, values = rough.mdp, np.nan_to_num(rough.values, neginf=0)
+    rewards: Rewards = expected_rewards(mdp, values)
+    rewards.means[found.rewards.means == -np.inf] = -np.inf
+    shaped = found._replace(rewards=rewards, potential=np.zeros(mdp.n_states))
+    error = _solve_ordered(mdp, shaped, tolerance / 2)
+    bound = error.error_bound + EPSILON * magnitude(values)
+    if bound >= rough.error_bound:
+        return rough
+    work = rough.iterations + error.iterations, rough.backups + error.backups
+    return Solution(mdp, values + error.values, error.policy, bound, True, *work)

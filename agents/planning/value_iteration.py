@@ -1,20 +1,28 @@
-"""Value iteration."""
+"""Value iteration, or synchronous DP: back up every state from the last sweep's values.
 
-import numpy as np
+    V_t(s) ← max_a Σ p(s′,r | s,a) [r + γ V_t−1(s′)]        until max |V_t − V_t−1| < ε
+
+After Bellman (1957).
+"""
 
 from rlzoo.core.mdp import MDP
+from rlzoo.core.types import Floats
 
-from .bellman import action_values
-from .greedy import greedy_policy
+from .bellman import distance, sweep
+from .iteration import Planning, Report
 from .solution import Solution
 
 
-def value_iteration(mdp: MDP, epsilon: float = 1e-9, max_iterations: int = 100_000) -> Solution:
-    """Sweep until no value changes by more than `epsilon`."""
-    values, change, sweeps = np.zeros(mdp.n_states), np.inf, 0
-    while change > epsilon and sweeps < max_iterations:
-        old, values = values, action_values(mdp, values).max(axis=1)
-        change, sweeps = np.abs(values - old).max(), sweeps + 1
-    bound = change * mdp.gamma / (1 - mdp.gamma) if mdp.gamma < 1 else np.inf
-    policy = greedy_policy(mdp, values)
-    return Solution(mdp, values, policy, bound, change <= epsilon, sweeps, sweeps * len(values))
+def value_iteration(
+    mdp: MDP, epsilon: float = 1e-9, *, max_iterations: int = 100_000, report: Report | None = None
+) -> Solution:
+    """Sweep until the Bellman error is below `epsilon`. `report` is called with each `Sweep`."""
+    run = Planning("value_iteration", mdp, report)
+
+    def step(values: Floats) -> float:
+        new, _ = sweep(mdp, values)
+        error, values[:] = distance(new, values), new
+        run.backups += mdp.n_states
+        return error
+
+    return run.iterate(step, epsilon, max_iterations)

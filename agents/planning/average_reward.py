@@ -1,0 +1,97 @@
+"""The average-reward criterion: the most reward per step, for tasks that never end (Howard, 1960).
+
+    g(s) = max Σ p(s′|s,a) g(s′)        g(s) + h(s) = max Σ p(s′,r | s,a) [r + h(s′)]
+
+The gain g is the reward per step. The bias h is what starting in s adds to the total. Policy
+iteration solves each policy's equations exactly, so periodic chains and several recurrent classes
+need no care. Among policies of the best gain, a third equation finds the best bias (Veinott, 1966).
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlzoo.core import checks
+from rlzoo.core.mdp import MDP
+from rlzoo.core.types import Bools, Floats, Ints
+
+from .bellman import action_values, check_mdp, magnitude, transition_matrix
+from .chains import Chain
+from .policies import Rule, read_rule
+from .solution import Solution, warn_unconverged
+
+
+class LongRun(NamedTuple):
+    """A policy, with the gain and bias of each state."""
+
+    policy: Ints
+    gains: Floats
+    bias: Floats
+    iterations: int
+    converged: bool
+
+
+def best_long_run(mdp: MDP, allowed: Bools, max_iterations: int = 1_000) -> LongRun:
+    """Policy iteration over the allowed actions, at γ = 1. A state with none counts as an end."""
+    states, acting = np.arange(mdp.n_states), allowed.any(axis=1)
+    rewards = np.where(allowed, action_values(mdp, np.zeros(mdp.n_states)), 0)
+    onward = transition_matrix(mdp)
+    improved = _first_guess(mdp, allowed)
+    for iteration in range(1, max_iterations + 1):
+        policy = improved
+        chain = Chain(mdp, Rule.of(policy)._replace(weights=acting[:, None] * 1.0))
+        gains, bias = chain.gain_and_bias(chain.rewards)
+        # Improve the gain if possible, else the bias, else the next term, each among the ties.
+        tied = allowed
+        for term, paid in ((gains, 0), (bias, rewards), (None, 0)):
+            term = chain.gain_and_bias(-bias)[1] if term is None else term
+            q = np.where(tied, paid + (onward @ term).reshape(tied.shape), -np.inf)
+            noise = 1e-11 * (magnitude(term) + magnitude(chain.rewards))
+            tied = tied & (q >= q.max(axis=1, keepdims=True) - noise)
+            if (behind := acting & ~tied[states, policy]).any():
+                improved = np.where(behind, q.argmax(axis=1), policy)
+                break
+        else:
+            return LongRun(policy, gains, bias, iteration, True)
+    return LongRun(policy, gains, bias, max_iterations, False)
+
+
+def average_reward(mdp: MDP, max_iterations: int = 1_000) -> Solution:
+    """The policy with the most reward per step. The model's discount is ignored.
+
+    The result's `gain` is the reward per step from the start, `gains` that from each state, and
+    `values` the bias. An episode that ends earns 0 a step from then on.
+    """
+    check_mdp(mdp)
+    mdp = mdp.with_gamma(1)
+    best = best_long_run(mdp, mdp.mask, checks.integer("max_iterations", max_iterations, 1))
+    if not best.converged:
+        warn_unconverged("average_reward", f"after max_iterations={max_iterations:,}")
+    return Solution(
+        mdp,
+        best.bias,
+        best.policy,
+        error_bound=np.inf,
+        converged=best.converged,
+        iterations=best.iterations,
+        backups=best.iterations * mdp.n_states,
+        gains=best.gains,
+    )
+
+
+def policy_gain(mdp: MDP, policy: Any) -> float:
+    """A policy's reward per step in the long run, from the start."""
+    chain = Chain(mdp.with_gamma(1), read_rule(mdp, policy), only_from_start=True)
+    return float(mdp.start @ chain.gain_and_bias(chain.rewards)[0])
+
+
+def _first_guess(mdp: MDP, allowed: Bools) -> Ints:
+    """A policy from some damped sweeps, which are far cheaper than the evaluations they save."""
+    values, acting = np.zeros(mdp.n_states), allowed.any(axis=1)
+    for _ in range(4 * int(mdp.n_states**0.5)):
+        q = np.where(allowed, action_values(mdp, values), -np.inf)
+        change = np.where(acting, q.max(axis=1) - values, 0)
+        values += 0.9 * change
+        if np.ptp(change) <= 1e-6 * magnitude(change):
+            break
+    return q.argmax(axis=1)

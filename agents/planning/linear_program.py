@@ -1,0 +1,47 @@
+"""The optimal values as a linear program (d'Epenoux, 1963), solved by SciPy's HiGHS.
+
+    minimise Σ V(s)    subject to    V(s) ≥ R(s,a) + γ Σ T(s,a,s′) V(s′)    for every s and a
+
+At γ = 1, a state in a free loop is also worth at least what resting there earns.
+"""
+
+import numpy as np
+from scipy import optimize, sparse
+
+from rlzoo.core import checks
+from rlzoo.core.mdp import MDP
+
+from .bellman import magnitude, transition_matrix
+from .iteration import Planning
+from .solution import Solution
+
+_HIGHS = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+
+
+def linear_program(mdp: MDP, *, max_iterations: int = 1_000_000) -> Solution:
+    """Solve the program. It suits models of up to some thousands of states."""
+    run = Planning("linear_program", mdp)
+    options = {**_HIGHS, "maxiter": checks.integer("max_iterations", max_iterations, 1)}
+    found, values = run.survey, run.zeros()
+    rows = np.flatnonzero(found.rewards.means > -np.inf)
+    if not len(rows):
+        return run.finish(values)
+    own = sparse.eye_array(mdp.n_states, format="csr")[rows // mdp.n_actions]
+    left = (mdp.gamma * transition_matrix(mdp)[rows] - own)[:, run.finite]
+    # HiGHS's tolerances are absolute, so bring each constraint, and the best rewards, to size 1.
+    sizes = np.maximum(abs(left).max(axis=1).toarray().ravel(), 1e-12)
+    unit = magnitude(found.rewards.means.reshape(mdp.mask.shape).max(axis=1)) or 1.0
+    floor = np.full(mdp.n_states, -np.inf)
+    if found.loops is not None:
+        floor[found.loops.labels >= 0] = 0
+    result = optimize.linprog(
+        np.ones(left.shape[1]),
+        A_ub=sparse.diags_array(1 / sizes) @ left,
+        b_ub=-found.rewards.means[rows] / sizes / unit,
+        bounds=np.column_stack([floor, np.full(mdp.n_states, np.inf)])[run.finite],
+        options=options,
+    )
+    run.iterations = int(result.nit)
+    if result.x is not None:
+        values[run.finite] = unit * result.x + found.potential[run.finite]
+    return run.finish(values, None if result.success else f"in HiGHS: {result.message}")

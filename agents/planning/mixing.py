@@ -1,0 +1,51 @@
+"""`solve`'s method for discounted models that never end and soon forget where they began.
+
+After a synchronous sweep that changed the values by between `low` and `high` (MacQueen, 1966),
+
+    V + low · γ/(1 − γ)  ≤  V*  ≤  V + high · γ/(1 − γ)
+
+The two close as fast as the chain mixes, whatever γ is. Sweeps in place would spoil that.
+"""
+
+import numpy as np
+
+from rlzoo.core.mdp import MDP
+
+from .bellman import EPSILON, magnitude, rounding
+from .packing import Rows
+from .rewards import Rewards
+from .solution import Solution
+from .sweeps import Sweeper
+
+_PATIENCE = 300  # sweeps
+
+
+def solve_mixing(mdp: MDP, rewards: Rewards, tolerance: float) -> Solution | None:
+    """The solution, or None if the model turns out to mix slowly."""
+    offsets, probabilities, targets, _, _ = mdp.outcomes
+    rows = Rows(rewards.means, offsets.view(np.uint64), probabilities, targets.view(np.uint32))
+    first_rows = np.arange(0, mdp.mask.size + 1, mdp.n_actions, dtype=np.uint64)
+    sweeper = Sweeper(rows.frozen(), first_rows, np.zeros(mdp.n_states), mdp.gamma, in_place=False)
+    ahead = mdp.gamma / (1 - mdp.gamma)
+    while sweeper.sweeps < _PATIENCE:
+        low, high = sweeper.improve()
+        size = magnitude(sweeper.values) + max(high, -low)
+        noise = rounding(rewards.width) * (size + rewards.cancelled)
+        if (high - low) * ahead <= tolerance / 2 or high - low <= noise:
+            values = sweeper.values + ahead * (low + high) / 2
+            bound = ahead * (high - low) / 2 + (1 + ahead) * noise + 4 * EPSILON * magnitude(values)
+            policy = (sweeper.choices - first_rows[:-1]).astype(np.int64)
+            backups = sweeper.sweeps * mdp.n_states
+            return Solution(mdp, values, policy, bound, True, sweeper.improvements, backups)
+        policy_rows, spread = sweeper.policy(), high - low
+        # A policy that has nearly stopped changing is worth evaluating to the end.
+        enough = max(spread * min(0.1, 10 * spread / size) ** 2, tolerance / 4 / ahead, noise / 2)
+        for _ in range(10):
+            before, spread = spread, np.ptp(sweeper.follow(policy_rows, 2))
+            if spread <= enough:
+                break
+        else:
+            if spread > 0.8 * before:
+                return None
+        sweeper.values -= sweeper.values.mean()  # small numbers round less; a shift changes nothing
+    return None

@@ -1,0 +1,43 @@
+"""Modified policy iteration: evaluate each greedy policy by only k sweeps (Puterman and Shin, 1978).
+
+    π ← greedy(V)        V ← T V        then k times:  V(s) ← Σ p(s′,r | s,π(s)) [r + γ V(s′)]
+
+With k = 0 it is value iteration, and as k grows it becomes policy iteration.
+"""
+
+import numpy as np
+
+from rlzoo.core import checks
+from rlzoo.core.mdp import MDP
+from rlzoo.core.types import Floats
+
+from .bellman import distance, sweep
+from .iteration import Planning, Report
+from .solution import Solution
+
+
+def modified_policy_iteration(
+    mdp: MDP,
+    epsilon: float = 1e-9,
+    *,
+    k: int = 20,
+    max_iterations: int = 100_000,
+    report: Report | None = None,
+) -> Solution:
+    """Iterate until the Bellman error is below `epsilon`. `report` is called with each `Sweep`.
+
+    At γ = 1 it starts from the values of a policy that is sure to end, as its convergence needs.
+    """
+    run = Planning("modified_policy_iteration", mdp, report)
+    k = checks.integer("k", k, 0)
+
+    def step(values: Floats) -> float:
+        new, policy = sweep(mdp, values)
+        error, chosen = distance(new, values), policy[:, None] == np.arange(mdp.n_actions)
+        for _ in range(k):
+            new, _ = sweep(mdp, new, chosen)
+        values[:] = new
+        run.backups += (1 + k) * mdp.n_states
+        return error
+
+    return run.iterate(step, epsilon, max_iterations, from_below=k > 0)

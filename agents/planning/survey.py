@@ -1,0 +1,106 @@
+"""What can happen for ever in a model: free loops, endless cost and endless gain.
+
+With a discount, Bellman's equation has one solution. At γ = 1 it has one only after the states
+that cannot avoid endless cost are set aside, and each free loop is taken as a single state with
+the extra choice of resting in it (de Alfaro, 1997).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlzoo.core.mdp import MDP
+from rlzoo.core.types import Bools, Floats, Ints
+
+from .bellman import magnitude
+from .graphs import edges_of, end_components, nearest_first, surely_ending
+from .rewards import Rewards, expected_rewards
+
+
+class EndlessGainError(ValueError):
+    """Some policy's total reward grows without end."""
+
+
+class Loops(NamedTuple):
+    """The sets of states within which the agent can move at no cost, for ever."""
+
+    labels: Ints  # for each state; −1 outside them all
+    inside: Bools  # the rows that do so
+    resting: Ints  # for each state, an action of the best policy that never leaves
+
+
+class Survey(NamedTuple):
+    """A model's structure.
+
+    Attributes:
+        rewards: Shaped by `potential`, and −inf for rows that risk endless cost.
+        order: The states of finite value, those nearest the end first.
+        potential: What resting in a loop earns. It is 0 unless the loop has rewards that cancel.
+    """
+
+    rewards: Rewards
+    order: Ints
+    loops: Loops | None
+    potential: Floats
+
+
+def survey(mdp: MDP, rewards: Rewards | None = None) -> Survey:
+    """Find a model's structure. Raises `EndlessGainError` if it offers endless gain."""
+    rewards = rewards or expected_rewards(mdp)
+    potential, allowed = np.zeros(mdp.n_states), mdp.mask.flatten()
+    if mdp.gamma < 1:
+        return Survey(rewards, _complete_order(mdp, rewards.means), None, potential)
+
+    labels, inside = end_components(mdp, rewards.means >= 0)
+    if (gaining := inside & (rewards.means > 0)).any():
+        raise _endless_gain(mdp, int(gaining.argmax()) // mdp.n_actions)
+    resting = np.zeros(mdp.n_states, np.int64)
+    resting[np.flatnonzero(inside) // mdp.n_actions] = np.flatnonzero(inside) % mdp.n_actions
+    if (mixed := _mixed_loops(mdp, rewards.means)).any():
+        from .average_reward import best_long_run
+
+        best = best_long_run(mdp, mixed)
+        if best.gains.max() > 0:
+            raise _endless_gain(mdp, int(best.gains.argmax()))
+        if (even := mixed.any(axis=1) & (best.gains == 0)).any():
+            potential[even], resting[even] = best.bias[even], best.policy[even]
+            rewards = expected_rewards(mdp, potential)
+            free = rewards.means >= -1e-10 * magnitude(potential)
+            rewards.means[free & (mixed & even[:, None]).ravel()] = 0
+            labels, inside = end_components(mdp, rewards.means == 0)
+
+    order = surely_ending(mdp, allowed, np.flatnonzero(labels >= 0))
+    if len(order) < mdp.n_states:
+        rewards.means[~allowed] = -np.inf
+    loops = Loops(labels, inside, resting) if inside.any() else None
+    return Survey(rewards, order, loops, potential)
+
+
+def _mixed_loops(mdp: MDP, means: Floats) -> Bools:
+    """The actions, (S, A), of the end components in which some action pays."""
+    paying = np.flatnonzero(means > 0)
+    if len(paying):
+        edges = edges_of(mdp, paying)
+        paying = np.setdiff1d(paying, edges.rows[edges.targets == mdp.n_states])
+    if not len(paying):
+        return np.zeros_like(mdp.mask)
+    labels, inside = end_components(mdp, mdp.mask.ravel())
+    members = np.isin(labels, labels[paying[inside[paying]] // mdp.n_actions])
+    return inside.reshape(mdp.mask.shape) & members[:, None]
+
+
+def _complete_order(mdp: MDP, means: Floats) -> Ints:
+    """Every state. In a model with no end, values spread from the best rewards."""
+    best = np.flatnonzero(means == means.max()) // mdp.n_actions
+    seeds = np.empty(0, np.int32) if mdp.outcomes.terminated.any() else np.unique(best)
+    order = nearest_first(mdp, mdp.mask.ravel(), seeds)
+    missing = np.ones(mdp.n_states, np.bool_)
+    missing[order] = False
+    return np.concatenate([order, np.flatnonzero(missing)], dtype=np.int32)
+
+
+def _endless_gain(mdp: MDP, state: int) -> EndlessGainError:
+    return EndlessGainError(
+        f"at gamma=1 the total reward from {mdp.describe(state)} grows without end; "
+        "use a discount (gamma below 1), a horizon, or average_reward"
+    )
