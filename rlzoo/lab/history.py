@@ -22,7 +22,7 @@ class History:
     """
 
     def __init__(self) -> None:
-        self.steps = self.episodes = 0
+        self.steps = self.episodes = self._kept = 0
         self.seconds = 0.0
         self.compiled = False
         self._returns: Floats = np.zeros(0)
@@ -31,28 +31,33 @@ class History:
     @property
     def returns(self) -> Floats:
         """Each episode's total reward, undiscounted."""
-        return self._returns[: self.episodes]
+        return self._returns[: self._kept]
 
     @property
     def lengths(self) -> Ints:
         """Each episode's number of steps."""
-        return self._lengths[: self.episodes]
+        return self._lengths[: self._kept]
 
     def add(self, returns: Floats, lengths: Ints, steps: int, seconds: float = 0.0) -> None:
         """Append some training."""
-        first, end = self.episodes, self.episodes + len(returns)
+        first, end = self._kept, self._kept + len(returns)
         if end > len(self._returns):
             self._returns, self._lengths = (
                 np.concatenate([old[:first], np.empty(2 * end - first, old.dtype)])
                 for old in (self._returns, self._lengths)
             )
         self._returns[first:end], self._lengths[first:end] = returns, lengths
-        self.episodes, self.steps, self.seconds = end, self.steps + steps, self.seconds + seconds
+        self._kept, self.episodes = end, self.episodes + len(returns)
+        self.steps, self.seconds = self.steps + steps, self.seconds + seconds
+
+    def forget(self) -> None:
+        """Empty `returns` and `lengths` but keep the counts, so that a long run stays small."""
+        self._kept = 0
 
     def binned(self, bins: int = 200) -> dict[str, np.ndarray]:
         """The learning curve: mean return and length over stretches of about equal steps."""
         steps = np.cumsum(self.lengths)
-        marks = np.linspace(0, steps[-1], bins + 1)[1:] if self.episodes else []
+        marks = np.linspace(0, steps[-1], bins + 1)[1:] if self._kept else []
         ends = np.unique(np.searchsorted(steps, marks)) + 1
         counts = np.diff(ends, prepend=0)
         return {
@@ -78,7 +83,7 @@ class History:
 
     def __repr__(self) -> str:
         text = f"{self.steps:,} steps, {self.episodes:,} episodes, {self.seconds:.2f} s"
-        if self.episodes:
-            last = self.returns[-max(1, self.episodes // 10) :].mean()
+        if self._kept:
+            last = self.returns[-max(1, self._kept // 10) :].mean()
             text += f", mean return {last:.4g} over the last tenth"
         return f"History({text})"

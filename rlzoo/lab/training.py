@@ -15,9 +15,11 @@ from .history import History
 from .routes import Chunk, CompiledRoute, Route, StepRoute, can_compile
 
 Callback = Callable[[History], object]
+Every = int | Callable[[int], int]
 
 _ENDLESS = 2**62
 _CHUNK_SECONDS = 0.2
+_CHECKPOINT_SECONDS = 1.0
 
 
 def train(
@@ -32,6 +34,8 @@ def train(
     report: Callback | None = None,
     checkpoint: Callback | None = None,
     every: int | None = None,
+    probe: Callback | None = None,
+    probe_every: Every | None = None,
     history: History | None = None,
 ) -> History:
     """Train an agent for a number of `steps` or of `episodes`.
@@ -48,20 +52,30 @@ def train(
         compiled: False goes through `reset` and `step` even where it need not.
         report: Called with the history a few times a second.
         checkpoint: Called with the history at the first end of an episode after each multiple of
-            `every` steps, or episodes if they are the budget. An agent saved then, loaded and
-            trained for the rest of the budget, ends as it would have in one run.
+            `every` steps, or episodes if they are the budget; without `every`, about once a second.
+            An agent saved then, loaded and trained for the rest of the budget, ends as it would
+            have in one run.
+        probe: Called with the history at exactly each multiple of `probe_every`, mid-episode too,
+            and at the end. An agent with `fit` is probed at its first report after each.
+        probe_every: A count, or a function from the count so far to the next one to probe at.
         history: An earlier history to extend.
     """
     if (steps is None) == (episodes is None):
         raise ValueError("give either steps or episodes")
-    if (checkpoint is None) != (every is None):
-        raise ValueError("checkpoint and every go together")
+    if every is not None and checkpoint is None:
+        raise ValueError("every says when to call checkpoint, which is missing")
+    if (probe is None) != (probe_every is None):
+        raise ValueError("probe and probe_every go together")
     if not hasattr(env, "unwrapped") or isinstance(env, gym.vector.VectorEnv):
         raise TypeError(f"env must be one environment, from gym.make or MDPEnv, not {env!r}")
     unit, amount = ("steps", steps) if episodes is None else ("episodes", episodes)
     amount = checks.integer(unit, amount, 0, _ENDLESS)
-    every = _ENDLESS if every is None else checks.integer("every", every, 1)
-    run = _Run(agent, env, history or History(), unit, amount, every, report, checkpoint)
+    history = history or History()
+    if isinstance(agent, Agent) and isinstance(env, gym.Env) and amount:
+        agent.player = getattr(env.unwrapped, "player", None)
+    saving = _Alarm(checkpoint, "every", every, getattr(history, unit))
+    probing = _Alarm(probe, "probe_every", probe_every, getattr(history, unit))
+    run = _Run(agent, env, history, unit, amount, report, saving, probing)
     if hasattr(agent, "fit") and not hasattr(agent, "observe"):
         if opponent is not None or seed is not None:
             raise ValueError(f"{type(agent).__name__} takes neither opponent nor seed in train")
@@ -114,6 +128,8 @@ def _first_seed(seeds: Seeds) -> int:
 
 
 def _env_state(env: Any) -> dict[str, Any]:
+    if not hasattr(env, "np_random"):  # a PettingZoo game need not show its generator
+        return {"generator": {"bit_generator": None}, "memory": []}
     memory = getattr(env, "memory", None)
     kept = memory.tolist() if isinstance(memory, np.ndarray) and hasattr(env, "simulator") else []
     return {"generator": env.np_random.bit_generator.state, "memory": kept}
@@ -127,6 +143,35 @@ def _resume_env(env: Any, state: Any) -> None:
         env.memory[:] = state["memory"]
 
 
+class _Alarm:
+    """A callback that falls due at each multiple of a count or, given none, by the clock."""
+
+    def __init__(
+        self, callback: Callback | None, name: str, every: Every | None, done: int
+    ) -> None:
+        self.callback = callback
+        self.timed = callback is not None and every is None
+        if callable(every):
+            self.next_mark = every
+        else:
+            count = _ENDLESS if every is None else checks.integer(name, every, 1)
+            self.next_mark = lambda done: (done // count + 1) * count
+        self._wind(done, 0.0)
+
+    def due(self, done: int) -> bool:
+        return done >= self.mark or (self.timed and time.perf_counter() >= self.time)
+
+    def ring(self, history: History, done: int) -> None:
+        began = time.perf_counter()
+        if self.callback:
+            self.callback(history)
+        self._wind(done, time.perf_counter() - began)
+
+    def _wind(self, done: int, cost: float) -> None:
+        self.mark = max(self.next_mark(done), done + 1)
+        self.time = time.perf_counter() + max(_CHECKPOINT_SECONDS, 20 * cost)
+
+
 class _Run:
     """Keeps count during one call of `train`, and calls back when it is time."""
 
@@ -137,13 +182,13 @@ class _Run:
         history: History,
         unit: str,
         amount: int,
-        every: int,
         report: Callback | None,
-        checkpoint: Callback | None,
+        saving: _Alarm,
+        probing: _Alarm,
     ) -> None:
         self.agent, self.env, self.history, self.unit = agent, env, history, unit
-        self.every, self.report, self.checkpoint = every, report, checkpoint
-        self.goal, self.mark = self.done + amount, self._next_mark()
+        self.report, self.saving, self.probing = report, saving, probing
+        self.goal = self.done + amount
         self.clock = self.reported = time.perf_counter()
 
     @property
@@ -154,10 +199,11 @@ class _Run:
         self.history.compiled, size = route.compiled, 4096 if route.compiled else 16
         self.clock = time.perf_counter()
         while self.done < self.goal:
-            overdue = self.done >= self.mark
-            left = (self.goal if overdue else min(self.goal, self.mark)) - self.done
+            overdue = self.saving.due(self.done)
+            stop = min(self.goal, self.probing.mark, _ENDLESS if overdue else self.saving.mark)
+            left = stop - self.done
             if self.unit == "episodes":
-                chunk = route.advance(size, left)
+                chunk = route.advance(size, 1 if overdue else left)
             else:
                 chunk = route.advance(min(size, left), 1 if overdue else _ENDLESS)
             seconds = time.perf_counter() - self.clock
@@ -182,13 +228,11 @@ class _Run:
         if isinstance(self.agent, Agent):
             self.agent.steps += chunk.steps
             self.agent.episodes += len(chunk.returns)
-        if self.checkpoint and resumable and self.done >= self.mark:
-            self.mark = self._next_mark()
-            self.checkpoint(self.history)
+        if self.probing.due(self.done) or self.done >= self.goal:
+            self.probing.ring(self.history, self.done)
+        if resumable and self.saving.due(self.done):
+            self.saving.ring(self.history, self.done)
         if self.report and (now - self.reported > _CHUNK_SECONDS / 2 or self.done >= self.goal):
             self.reported = now
             self.report(self.history)
         self.clock = time.perf_counter()
-
-    def _next_mark(self) -> int:
-        return (self.done // self.every + 1) * self.every

@@ -1,0 +1,50 @@
+"""What `train`, `compare` and `reproduce` share: options, and a progress bar."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .common import note, progress_bar
+
+# Floats, so that 2e7 is read. The library refuses one that is not whole.
+Steps = Annotated[Any, typer.Option(metavar="N", parser=float, help="The budget, such as 2e7.")]
+Episodes = Annotated[Any, typer.Option(metavar="N", parser=float, help="A budget of episodes.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder; by default one under runs/.")
+]
+Opponent = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="In a game: self, random, optimal, an agent or its file."),
+]
+Gamma = Annotated[
+    float | None, typer.Option(help="The discount to learn and score by; by default the problem's.")
+]
+Criterion = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Score total reward, or average for a step.")
+]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="How many at once; by default one for each core.")
+]
+
+
+@contextmanager
+def progress(title: str, resumable: bool = True) -> Iterator[Callable[[float], None]]:
+    """A function to call with the share that is done. The bar appears at its first call."""
+    bar = progress_bar()
+    task = bar.add_task(title, total=1)
+    with ExitStack() as stack:
+
+        def report(share: float) -> None:
+            bar.update(task, completed=share)
+            if not bar.live.is_started:
+                stack.enter_context(bar)
+
+        try:
+            yield report
+        except KeyboardInterrupt:
+            stack.close()
+            note("Interrupted." + " The same command carries on from what was saved." * resumable)
+            raise typer.Exit(130) from None

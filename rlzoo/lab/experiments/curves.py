@@ -1,0 +1,148 @@
+"""Learning curves, as pictures."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter
+
+from rlzoo.core.charts import literal, new_figure
+from rlzoo.core.types import Floats
+
+from .statistics import estimate
+from .summary import Outcome, headline
+
+XS = ("steps", "episodes", "backups", "seconds")
+YS = {
+    "return": "return, while exploring",
+    "length": "episode length, while exploring",
+    "value": "{}, greedy",
+    "gap": "exact gap to the optimum",
+    "error": "RMS error of the predictions",
+}
+_DASHES = ("-", "-.", ":")
+
+
+def run_figure(outcome: Outcome) -> Figure:
+    """One run: its episodes while it explores, beside the exact worth of its greedy policy."""
+    ys = [y for y in ("return", "value", "error") if has_curve([outcome], "steps", y)] or ["return"]
+    figure = new_figure((1.0 + 4.5 * len(ys), 4.0))
+    figure.suptitle(literal(f"{outcome.cell.agent} on {outcome.cell.problem.title}"))
+    for ax, y in zip(figure.subplots(1, len(ys), squeeze=False)[0], ys, strict=True):
+        draw_panel(ax, [outcome], "steps", y)
+        if y in outcome.optima:
+            ax.legend(ax.lines[-1:], ["optimum"])
+    return figure
+
+
+def draw_comparison(figure: Figure, outcomes: Sequence[Outcome], x: str, y: str) -> None:
+    """A panel for each environment, with a curve for each agent."""
+    panels: dict[str, list[Outcome]] = {}
+    for outcome in outcomes:
+        panels.setdefault(outcome.cell.env_label, []).append(outcome)
+    last_option = {str([*o.cell.options.values()][-1:]) for o in outcomes}
+    columns = len(last_option) if len(last_option) <= 4 else 3
+    rows = math.ceil(len(panels) / columns)
+    figure.set_size_inches(2.5 + 4.5 * columns, 1.0 + 3.2 * rows)
+    legend: dict[str, Line2D] = {}
+    for number, (title, group) in enumerate(panels.items(), 1):
+        ax = figure.add_subplot(rows, columns, number)
+        legend |= draw_panel(ax, group, x, y)
+        ax.set_title(literal(title))
+    figure.legend(legend.values(), map(literal, legend), loc="outside right upper")
+
+
+def add_legend(ax: Axes, lines: dict[str, Line2D]) -> None:
+    """Name some lines."""
+    ax.legend(lines.values(), map(literal, lines))
+
+
+def has_curve(outcomes: Sequence[Outcome], x: str, y: str) -> bool:
+    """Whether there is anything to draw."""
+    return any(len(_aligned(outcome, x, y)[0]) for outcome in outcomes)
+
+
+def draw_panel(ax: Axes, outcomes: Sequence[Outcome], x: str, y: str) -> dict[str, Line2D]:
+    """Means over seeds with their 95% bands, and the optimum. A planner is one point."""
+    first, lines, spans, heights = outcomes[0], {}, [], []
+    score = first.trials[0].score
+    name, sign = headline(first.cell.problem, score, first.cost_name)
+    label = YS[y].format(f"{'exact' if score and score.exact else 'sampled'} {name}")
+    if y == "return" and first.cost_name:
+        label, sign = f"{first.cost_name}, while exploring", -1
+    elif y != "value":
+        sign = 1
+    for number, outcome in enumerate(outcomes):
+        along, samples = _aligned(outcome, x, y)
+        if len(along):
+            style = {"color": f"C{number % 10}", "linestyle": _DASHES[number // 10 % 3]}
+            lines[outcome.cell.agent_label] = _draw_mean(ax, along, sign * samples, style)
+            spans.append(along[-1])
+            heights.extend(sign * samples.mean(axis=1))
+    if y in first.optima and math.isfinite(first.optima[y]):
+        heights.append(sign * first.optima[y])
+        lines["optimum"] = ax.axhline(heights[-1], color="black", linestyle="--", linewidth=1)
+    ax.set(xlabel=x, ylabel=literal(label))
+    _scale(ax, spans, np.array(heights), from_zero=y == "gap")
+    if x != "seconds":
+        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    ax.grid(alpha=0.3)
+    return lines
+
+
+def _aligned(outcome: Outcome, x: str, y: str) -> tuple[Floats, Floats]:
+    """The mean x at each point of the budget, and every seed's y there, (points, seeds).
+
+    A point that some seed did not measure is left out, so that the others do not speak for it.
+    """
+    curves = [trial.curve for trial in outcome.trials]
+    unit = "backups" if outcome.cell.method.plans else outcome.cell.method.unit
+    marks = max((curve[unit] for curve in curves), key=lambda column: (len(column), column[-1]))
+
+    def column(name: str) -> Floats:
+        columns = np.full((len(marks), len(curves)), np.nan)
+        for seed, curve in enumerate(curves):
+            known = ~np.isnan(curve[name])
+            if len(marks) == 1:
+                columns[:, seed] = curve[name]
+            elif known.any():
+                columns[:, seed] = np.interp(marks, curve[unit][known], curve[name][known], np.nan)
+        return columns
+
+    along, samples = column(x).mean(axis=1), column(y)
+    drawn = np.isfinite(along) & np.isfinite(samples).all(axis=1)
+    return along[drawn], samples[drawn]
+
+
+def _draw_mean(ax: Axes, along: Floats, samples: Floats, style: dict[str, Any]) -> Line2D:
+    if samples.shape[1] > 1:
+        _, low, high = estimate(samples, resamples=1000)
+        ax.fill_between(along, low, high, color=style["color"], alpha=0.2, linewidth=0)
+    if len(along) == 1:
+        style = style | {"marker": "o", "linestyle": "", "clip_on": False, "zorder": 3}
+    return ax.plot(along, samples.mean(axis=1), **style)[0]
+
+
+def _scale(ax: Axes, spans: list[float], heights: Floats, from_zero: bool) -> None:
+    """Use a logarithmic axis where a linear one would hide all but the largest numbers."""
+    if spans and max(spans) > 30 * min(spans) > 0:
+        ax.set_xscale("log")
+    size = np.abs(heights)
+    real = size[size > 1e-6 * size.max(initial=0)]  # the rest is rounding
+    if len(real) and real.max() > 10 * real.min():
+        if (heights > 0).all():
+            ax.set_yscale("log")
+            ax.yaxis.set_major_locator(
+                LogLocator(subs=(1, 2, 5) if np.ptp(np.log10(real)) < 3 else (1,))
+            )
+        elif from_zero or (heights < 0).all():
+            ax.set_yscale(
+                "symlog", linthresh=10 ** math.floor(math.log10(real.min())), linscale=0.5
+            )
+        if ax.get_yscale() != "linear":
+            ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            ax.yaxis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,56 @@
+"""`Judge`: what an experiment measures of an agent."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rlzoo.agents.planning.solver import solve
+from rlzoo.agents.planning.time_limit import policy_value
+from rlzoo.agents.prediction.predictor import Predictor
+from rlzoo.core.mdp import MDP
+from rlzoo.lab.evaluation import Score, Scorer
+from rlzoo.lab.prediction import prediction_error
+
+
+class Judge:
+    """Scores agents on one environment, which is solved once.
+
+    Attributes:
+        model: The `MDP` or `MarkovGame` under the discount that is scored, or None.
+        warm: The planners that have run on it.
+    """
+
+    def __init__(self, env: Any, scoring: dict[str, Any]) -> None:
+        self.env, self.scorer = env, Scorer(env, **scoring)
+        self.cost_name: str | None = getattr(env.unwrapped, "cost_name", None)
+        self.warm: set[str] = set()
+        self.model: Any = self.scorer.mdp or getattr(env, "markov_game", None)
+        if self.model is not None and self.scorer.gamma is not None:
+            self.model = self.model.with_gamma(self.scorer.gamma)
+
+    def glance(self, agent: Any) -> dict[str, float]:
+        """Columns of the learning curve. Sampled scores are too slow to take at every point."""
+        return {} if self.model is None else self.verdict(agent)[1]
+
+    def verdict(self, agent: Any) -> tuple[Score | None, dict[str, float]]:
+        """The score, and its columns. An agent that only predicts has an error instead."""
+        if isinstance(agent, Predictor):
+            return None, {} if self.model is None else {"error": prediction_error(self.env, agent)}
+        score = self.scorer(agent)
+        return score, {"value": score.value} | ({} if score.gap is None else {"gap": score.gap})
+
+    @cached_property
+    def optimal_episode(self) -> dict[str, float]:
+        """The expected return, undiscounted, and length of an optimal policy's episodes."""
+        mdp, horizon = self.model, self.scorer.horizon
+        if not isinstance(mdp, MDP) or self.scorer.average:
+            return {}
+        policy = solve(mdp).policy
+        ones = np.ones_like(mdp.outcomes.rewards)
+        clock = MDP(mdp.outcomes._replace(rewards=ones), mdp.mask, gamma=1, start=mdp.start)
+        length = policy_value(clock, policy, horizon)
+        if not math.isfinite(length):
+            return {}
+        return {"return": policy_value(mdp.with_gamma(1), policy, horizon), "length": length}

@@ -1,0 +1,142 @@
+"""`Method`: an algorithm with its settings and its budget."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rlzoo.core import checks
+from rlzoo.lab import catalogue
+
+from .fingerprint import describe_values, fingerprint
+from .problem import Problem
+
+
+@dataclass(frozen=True)
+class Method:
+    """An agent or a planner from the catalogue, or an agent of the user's own.
+
+    Attributes:
+        settings: The presets for the problem, under the user's own.
+        unit, amount: The budget, in "steps" or "episodes". A planner has none.
+        factory: For the user's own agent: a class or function, called with the environment.
+        digest: Its fingerprint.
+    """
+
+    name: str
+    settings: dict[str, Any]
+    unit: str = "steps"
+    amount: int = 0
+    factory: Callable[..., Any] | None = None
+    digest: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        agent: Any,
+        problem: Problem,
+        settings: Mapping[str, Any] | None,
+        steps: int | None,
+        episodes: int | None,
+        preset: str | None = None,
+    ) -> "Method":
+        """Fill in what the user left open from the presets."""
+        settings = dict(settings or {})
+        if "seed" in settings:
+            raise ValueError("seed is an option of its own, not one of the settings")
+        if is_planner(agent):
+            return cls(agent, settings)
+        if not isinstance(agent, str):
+            if steps is None and episodes is None:
+                raise ValueError(f"{name_of(agent)} has no presets, so give steps or episodes")
+            budget = _budget(steps, episodes)
+            return cls(name_of(agent), settings, *budget, agent, fingerprint(agent))
+        if preset is not None:
+            checks.choice("preset", preset, catalogue.preset_names(agent))
+        tuned = catalogue.preset(agent, preset or problem.id)
+        if steps is None and episodes is None:
+            steps, episodes = tuned.steps, tuned.episodes
+        return cls(agent, tuned.settings | settings, *_budget(steps, episodes))
+
+    @property
+    def plans(self) -> bool:
+        """Whether this solves the model, instead of learning."""
+        return not self.amount
+
+    def describe(self) -> dict[str, Any]:
+        """What tells this method from another, as JSON."""
+        facts: dict[str, Any] = {"name": self.name, "settings": describe_values(self.settings)}
+        facts |= {} if self.plans else {self.unit: self.amount}
+        return facts | ({"fingerprint": self.digest} if self.digest else {})
+
+    def make(self, env: Any, seed: int, gamma: float | None = None) -> Any:
+        """A fresh agent. `gamma` is the problem's, if the user has changed it."""
+        takes = accepts(self.factory or self.name)
+        common = {"seed": seed} | ({} if gamma is None else {"gamma": gamma})
+        settings = {name: value for name, value in common.items() if takes(name)} | self.settings
+        if self.factory is None:
+            return catalogue.make_agent(self.name, env, **settings)
+        return self.factory(env, **settings)
+
+
+def is_planner(agent: Any) -> bool:
+    """Whether a name is a planner's."""
+    return isinstance(agent, str) and agent in catalogue.PLANNERS
+
+
+def name_of(agent: Any) -> str:
+    """What to call an agent that is given by name, class or function."""
+    if isinstance(agent, str):
+        return checks.choice("agent", agent, [*catalogue.AGENTS, *catalogue.PLANNERS])
+    if not callable(agent):
+        raise TypeError(
+            "an agent must be a name, or a class or function that makes a fresh one from "
+            f"(env, seed=); not {agent!r:.60}"
+        )
+    return str(getattr(getattr(agent, "func", agent), "__name__", type(agent).__name__))
+
+
+def accepts(agent: Any) -> Callable[[str], bool]:
+    """A test of whether an agent, planner or factory takes a setting."""
+    maker = _maker(agent)
+    if hasattr(maker, "defaults"):
+        return {*maker.defaults(), *inspect.signature(maker.__init__).parameters}.__contains__
+    parameters = inspect.signature(maker).parameters
+    anything = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
+    return lambda name: anything or name in parameters
+
+
+def staged(
+    problem: Problem, agents: Sequence[Any], gamma: float | None, criterion: str | None
+) -> Problem:
+    """A problem on the same terms for all these agents: as a game or a view, and scored alike."""
+    learners = [_maker(agent) for agent in agents if not is_planner(agent)]
+    as_game = problem.two_player and (
+        problem.opponent in ("self", *catalogue.AGENTS)
+        or any(_needs_game(kind) for kind in learners)
+    )
+    if criterion is None:
+        wanted = {getattr(kind, "criterion", "total") for kind in learners}
+        criterion = wanted.pop() if len(wanted) == 1 else "total"
+    scoring: dict[str, Any] = {} if criterion == "total" else {"criterion": criterion}
+    scoring |= {} if gamma is None else {"gamma": checks.probability("gamma", gamma)}
+    return replace(problem, as_game=as_game, scoring=scoring)
+
+
+def _maker(agent: Any) -> Any:
+    if not isinstance(agent, str):
+        return agent
+    return catalogue.planner(agent) if is_planner(agent) else catalogue.agent_class(name_of(agent))
+
+
+def _needs_game(kind: Any) -> bool:
+    if not hasattr(kind, "defaults"):
+        return "game" in inspect.signature(kind).parameters
+    return "env" not in inspect.signature(kind.__init__).parameters
+
+
+def _budget(steps: int | None, episodes: int | None) -> tuple[str, int]:
+    if steps is not None and episodes is not None:
+        raise ValueError("give either steps or episodes, not both")
+    unit, amount = ("steps", steps) if episodes is None else ("episodes", episodes)
+    return unit, checks.integer(unit, amount, 1, 2**62)

@@ -1,0 +1,79 @@
+"""Threads, processes or a Dask cluster, behind one interface."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+
+class Pool(NamedTuple):
+    """An executor, how many tasks to give it at once, and for threads a way to halt them."""
+
+    executor: Executor
+    room: Callable[[], int]
+    stop: threading.Event | None = None
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+@contextmanager
+def threads(count: int) -> Iterator[Pool]:
+    """For compiled trials, which run without the GIL."""
+    executor, stop = ThreadPoolExecutor(count), threading.Event()
+    try:
+        yield Pool(executor, lambda: count + 1, stop)
+    finally:
+        stop.set()
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def processes(count: int) -> Iterator[Pool]:
+    """For Python's code. Nothing is forked, and a notebook's classes are sent by value."""
+    import loky
+
+    one_thread = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+    executor = loky.ProcessPoolExecutor(
+        count, initializer=_serve, initargs=(os.getpid(),), env=one_thread
+    )
+    try:
+        yield Pool(executor, lambda: count + 1)
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Pool]:
+    """The workers of a Dask scheduler, which gives a dead worker's legs to the others."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError(
+            'scheduler needs Dask: run pip install ".[cluster]" in rlzoo\'s folder'
+        ) from None
+    with Client(address, timeout=10, set_as_default=False) as client:
+        yield Pool(client.get_executor(pure=False), lambda: 1 + 2 * sum(client.nthreads().values()))
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent process, and do not outlive it."""
+    import psutil
+
+    def follow() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()

@@ -1,0 +1,112 @@
+"""`Trial`: one method on one problem with one seed, measured as it learns."""
+
+import copy
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rlzoo.agents.agent import Agent
+from rlzoo.lab import catalogue
+from rlzoo.lab.history import History
+from rlzoo.lab.training import train
+
+from .judge import Judge
+from .method import Method, accepts
+from .problem import Problem
+from .progress import Progress
+
+POINTS = 50
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Its result depends on these three alone: not on pauses, threads or machines."""
+
+    problem: Problem
+    method: Method
+    seed: int
+
+    def make_agent(self, env: Any, progress: Progress | None = None) -> Any:
+        """The agent: fresh, or as it was when `progress` was kept."""
+        agent = self.method.make(env, self.seed, self.problem.scoring.get("gamma"))
+        if progress and progress.agent:
+            agent.restore(progress.agent)
+        return agent
+
+    def share(self, history: History) -> float:
+        """How much of the budget is spent."""
+        return min(getattr(history, self.method.unit) / max(self.method.amount, 1), 1.0)
+
+    def carry_on(
+        self,
+        agent: Any,
+        env: Any,
+        judge: Judge,
+        progress: Progress,
+        keep: Callable[[Progress], object],
+        report: Callable[[History], object],
+        train: Callable[..., History] = train,
+    ) -> Progress:
+        """Train to the end of the budget. `keep` is handed points that it could resume from."""
+        unit, amount, own = self.method.unit, self.method.amount, self.method.factory is not None
+        rows, history = list(progress.rows), copy.deepcopy(progress.history)
+
+        def probe(history: History) -> None:
+            rows.append(_training_row(agent, history))
+            history.forget()
+            if getattr(history, unit) < amount:
+                rows[-1] |= judge.glance(agent)
+
+        def checkpoint(history: History) -> None:
+            if getattr(history, unit) < amount:
+                keep(Progress(rows, history, agent.to_archive()))
+
+        with self.problem.unpacked() as problem:
+            against = problem.opponent if problem.as_game and problem.opponent != "self" else None
+            train(
+                agent,
+                env,
+                **{unit: amount - getattr(history, unit)},
+                opponent=against,
+                seed=self.seed if own and hasattr(agent, "observe") else None,
+                report=report,
+                checkpoint=checkpoint if problem.resumable and not own else None,
+                probe=probe,
+                probe_every=-(-amount // POINTS),
+                history=history,
+            )
+        if not rows or rows[-1][unit] < getattr(history, unit):  # it converged early
+            rows.append(_training_row(agent, history))
+        history.forget()
+        score, measures = judge.verdict(agent)
+        rows[-1] |= measures
+        return Progress(rows, history, score=score, finished=True)
+
+    def solve(self, judge: Judge) -> Progress:
+        """Run a planner. Its first run in a process may compile, so that one is not timed."""
+        name = self.method.name
+        seed = {"seed": self.seed} if accepts(name)("seed") else {}
+        for _ in range(1 if name in judge.warm else 2):
+            began = time.perf_counter()
+            solution = catalogue.planner(name)(judge.model, **seed, **self.method.settings)
+            row = {"backups": solution.backups, "seconds": time.perf_counter() - began}
+            if row["seconds"] > 60:
+                break
+        judge.warm.add(name)
+        score, measures = judge.verdict(solution)
+        return Progress([row | measures], score=score, finished=True)
+
+
+def _training_row(agent: Any, history: History) -> dict[str, float]:
+    one_a_step = isinstance(agent, Agent) and hasattr(agent, "observe")
+    row = {
+        "steps": history.steps,
+        "episodes": history.episodes,
+        "backups": getattr(agent, "backups", history.steps if one_a_step else math.nan),
+        "seconds": history.seconds,
+    }
+    if len(history.returns):
+        row |= {"return": history.returns.mean(), "length": history.lengths.mean()}
+    return row

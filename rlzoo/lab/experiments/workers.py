@@ -1,0 +1,112 @@
+"""Trials, spread over a pool.
+
+A worker trains for a leg of a few seconds and hands back the progress. Only the caller writes
+files, so workers need no shared disk, and one that dies takes no more than a leg with it.
+"""
+
+import functools
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field
+from typing import Any
+
+from rlzoo.core.wrappers import is_plain, scratch_copy
+
+from .judge import Judge
+from .pools import Pool
+from .problem import Problem
+from .progress import Progress
+from .trial import Trial
+
+LEG_SECONDS = 2.0
+
+_building = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A problem during one comparison. A process builds and solves it once, for all its trials."""
+
+    problem: Problem = field(compare=False)
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def judge(self) -> Judge:
+        """Shared among threads."""
+        with _building:
+            return _judge(self)
+
+    def make(self) -> Any:
+        """An environment to train in."""
+        env = self.judge.env
+        return scratch_copy(env) if is_plain(env) else self.problem.make()
+
+
+@functools.lru_cache(maxsize=3)
+def _judge(stage: Stage) -> Judge:
+    return Judge(stage.problem.make(), stage.problem.scoring)
+
+
+def release_stages() -> None:
+    """Free the models that this process has built."""
+    _judge.cache_clear()
+
+
+class _Pause(Exception):
+    """Ends a leg. It carries the progress."""
+
+
+def leg(stage: Stage, trial: Trial, progress: Progress, stop: threading.Event | None) -> Progress:
+    """Take a trial some way further."""
+    judge = stage.judge
+    if trial.method.plans:
+        return trial.solve(judge)
+    env = stage.make()
+    began = time.perf_counter()
+    agent = trial.make_agent(env, progress)
+    now = time.perf_counter()
+    end = now + max(LEG_SECONDS, 20 * (now - began))
+
+    def keep(progress: Progress) -> None:
+        if time.perf_counter() > end:
+            raise _Pause(progress)
+
+    def report(_: object) -> None:
+        if stop and stop.is_set():
+            raise InterruptedError
+
+    try:
+        return trial.carry_on(agent, env, judge, progress, keep, report)
+    except _Pause as pause:
+        return pause.args[0]
+    finally:
+        env.close()
+
+
+def finish(
+    pool: Pool,
+    jobs: Mapping[int, tuple[Stage, Trial]],
+    load: Callable[[int], Progress],
+    keep: Callable[[int, Progress], object],
+) -> None:
+    """Run jobs to their ends, from the progress that `load` gives, and `keep` every leg's."""
+    waiting, running = deque(jobs), dict[Future[Progress], int]()
+
+    def submit(index: int, progress: Progress) -> None:
+        if not progress.finished:
+            running[pool.executor.submit(leg, *jobs[index], progress, pool.stop)] = index
+
+    while waiting or running:
+        room = pool.room()
+        while waiting and len(running) < room:
+            index = waiting.popleft()
+            submit(index, load(index))
+        done, _ = wait(running, 0.5, FIRST_COMPLETED)  # Windows sees Ctrl-C between waits
+        for future in sorted(done, key=lambda future: future.exception() is not None):
+            index, progress = running.pop(future), future.result()
+            keep(index, progress)
+            submit(index, progress)
