@@ -37,6 +37,8 @@ def backward_induction(
     values = np.zeros(mdp.n_states)
     if terminal_values is not None:
         values = read_values(mdp, "terminal_values", terminal_values)
+    if values.max() == np.inf:
+        raise ValueError("terminal_values must be finite, or −inf where an episode must not stop")
     policy, later, largest = np.empty((horizon, mdp.n_states), np.int32), values, magnitude(values)
     for left in range(horizon + 1):
         if left:

@@ -119,12 +119,15 @@ def check_mdp(mdp: Any) -> None:
 
 
 def read_values(mdp: MDP, name: str, values: Any) -> Floats:
-    """Check a value for each state. −inf is allowed, and with γ = 0 counts for nothing."""
-    lost = np.asarray(values) == -np.inf
+    """Check a value for each state. Infinities are allowed, and with γ = 0 count for nothing."""
+    given = np.asarray(values)
+    endless = np.isinf(given) if given.dtype.kind == "f" else np.False_
     checked = checks.floats(
-        name, np.where(lost, 0, values) if lost.any() else values, (mdp.n_states,)
+        name, np.where(endless, 0, given) if endless.any() else values, (mdp.n_states,)
     )
-    return np.where(lost & (mdp.gamma > 0), -np.inf, checked)
+    if mdp.gamma > 0 and endless.any():
+        checked[endless] = given[endless]
+    return checked
 
 
 @kernel

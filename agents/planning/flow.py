@@ -1,7 +1,7 @@
 """A policy's value under a time limit, by pushing the start distribution forwards.
 
 Only the states that hold some probability are touched, and it stops when too little is left to
-matter. Probability that is trapped, or seeps away slowly, is extrapolated with a bound on the error.
+matter. Probability that is trapped, or seeps away slowly, is extrapolated, with an error bound.
 """
 
 import numpy as np
@@ -92,7 +92,7 @@ def _extrapolate(flow: Flow, rule: Rule, steps: int, enough: float) -> tuple[flo
 
 
 def _sum_of_powers(matrix: Floats, steps: int) -> tuple[Floats, float]:
-    """The sum of Mᵗe₁ over t < steps, and a bound on the sum of its last entry's absolute values."""
+    """The sum of Mᵗe₁ over t < steps, and a bound on the sum of |its last entry|."""
     identity = np.eye(len(matrix))
     power, total, last_rows = matrix, identity, identity[-1:]
     with np.errstate(all="ignore"):

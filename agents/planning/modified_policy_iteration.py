@@ -1,4 +1,4 @@
-"""Modified policy iteration: evaluate each greedy policy by only k sweeps (Puterman and Shin, 1978).
+"""Modified policy iteration: give each greedy policy only k sweeps (Puterman and Shin, 1978).
 
     π ← greedy(V)        V ← T V        then k times:  V(s) ← Σ p(s′,r | s,π(s)) [r + γ V(s′)]
 

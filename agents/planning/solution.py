@@ -43,6 +43,9 @@ class Solution:
     gains: Floats | None = None
     next_values: Floats | None = None
 
+    def __post_init__(self) -> None:
+        vars(self).update(error_bound=float(self.error_bound), converged=bool(self.converged))
+
     @property
     def gamma(self) -> float:
         """The discount that `values` assume."""
@@ -69,7 +72,7 @@ class Solution:
         return float(self.values[self.mdp.state_index(state)])
 
     def action(self, state: Hashable, step: int = 0) -> Any:
-        """The label of the action taken in the state with this label, `step` steps from the start."""
+        """The label of the action for the state with this label, `step` steps from the start."""
         if self.policy.ndim == 2 and self.policy.dtype.kind == "f":
             raise ValueError("this policy is mixed: read its probabilities from `policy`")
         actions = self.policy

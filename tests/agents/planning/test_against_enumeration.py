@@ -9,7 +9,15 @@ from rlzoo import agents
 from rlzoo.agents.planning.average_reward import policy_gain
 from rlzoo.agents.planning.bellman import distance
 
-PLANNERS = ["solve", "value_iteration", "gauss_seidel", "asynchronous_dp", "policy_iteration", "modified_policy_iteration", "linear_program"]
+PLANNERS = [
+    "solve",
+    "value_iteration",
+    "gauss_seidel",
+    "asynchronous_dp",
+    "policy_iteration",
+    "modified_policy_iteration",
+    "linear_program",
+]
 seeds = st.integers(0, 2**32)
 
 
