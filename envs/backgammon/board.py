@@ -64,15 +64,29 @@ def checked_dice(dice: Any) -> Dice:
 
 
 def to_id(board: Board) -> str:
-    """The GNU Backgammon Position ID of a board.
+    """The GNU Backgammon Position ID of a board."""
+    return to_ids(np.array(board[None], order="C"))[0]
 
-    It is 80 bits in Base64. For the opponent and then the player on roll, from the ace point to
-    the bar, each point is a 1 for every checker and then a 0.
-    """
-    key = 0
-    for count in board[:, :OFF:-1].ravel().tolist():
-        key = (key << (count + 1)) | ((1 << count) - 1)
-    return base64.b64encode(key.to_bytes(10, "little"))[:14].decode()
+
+def to_ids(boards: Board) -> list[str]:
+    """The Position IDs of some boards: 80 bits each, in Base64."""
+    keys = np.zeros((len(boards), 12), np.uint8)  # 12 bytes make 16 characters, with no padding
+    _write_keys(boards, keys)
+    text = base64.b64encode(keys.tobytes()).decode()
+    return [text[start : start + 14] for start in range(0, len(text), 16)]
+
+
+@kernel
+def _write_keys(boards: Board, keys: NDArray[np.uint8]) -> None:
+    """The opponent and then the mover, from ace point to bar: a 1 for each checker, then a 0."""
+    for i in range(len(boards)):
+        bit = 0
+        for side in (1, 0):
+            for point in range(1, BAR + 1):
+                for _ in range(boards[i, side, point]):
+                    keys[i, bit // 8] |= 1 << (bit % 8)
+                    bit += 1
+                bit += 1
 
 
 def from_id(position_id: str) -> Board:

@@ -59,8 +59,9 @@ class Hand:
             marked = {target for source, target in moves if source == held}
         if moves:
             return draw(board, WHITE, dice, self._caption, held, marked)
-        state = "Click the dice to finish." if self._made[1:] else "No move: click the dice."
-        return draw(board, WHITE, self._roll, f"{self._caption} {state}")
+        if len(self._made) == 1:
+            return draw(board, WHITE, self._roll, f"{self._caption} No move: click the dice.")
+        return draw(board, WHITE, self._roll, "Click the dice to finish, or press U to undo.")
 
     def _can_finish(self, board: Board, dice: tuple[int, ...]) -> bool:
         steps = _steps(board, dice)

@@ -26,6 +26,7 @@ from .board import (
     points_lost,
     roll,
     to_id,
+    to_ids,
     unfinished,
 )
 from .inputs import BLACK, N_INPUTS, WHITE, Singles, decode, encode
@@ -80,12 +81,14 @@ class Match:
         return self.board if self.turn == WHITE else self.board[::-1]
 
     def caption(self) -> str:
-        """The last play, and then the roll or the result."""
-        other = NAMES[1 - self.turn]
-        last = f"{other} played {notation(*self._last)}. " if self._last else ""
+        """The last play, with White's numbers for the points, and then the roll or the result."""
+        other, last = NAMES[1 - self.turn], ""
+        if self._last:
+            moves = notation(*self._last, mirrored=self.turn == WHITE)
+            last = f"{other} rolled {_written(self._last[1])}: {moves}. "
         if self.points:
             return f"{last}{other} wins {_RESULTS[abs(self.points) - 1]}."
-        return f"{last}{NAMES[self.turn]} to play {max(self.dice)}-{min(self.dice)}."
+        return f"{last}{NAMES[self.turn]} to play {_written(self.dice)}."
 
     def _begin(self, board: Board, turn: int, dice: Dice) -> None:
         self.board, self.turn, self.dice = board, turn, dice
@@ -114,7 +117,7 @@ class Played(Drawn):
 
     def afterstate_ids(self) -> list[str]:
         """The Position ID that each legal action leads to."""
-        return [to_id(board) for board in self.match.results]
+        return to_ids(self.match.results)
 
     def picture(self) -> Picture:
         """The board from White's side."""
@@ -131,6 +134,10 @@ class Played(Drawn):
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
+
+
+def _written(dice: Dice) -> str:
+    return f"{max(dice)}-{min(dice)}"
 
 
 def observation_spaces() -> dict[str, spaces.Space[Any]]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rlzoo.core.kernel import kernel
 
-from .board import BAR, OFF, Board, Dice, checked_dice, from_id, is_over, to_id
+from .board import BAR, OFF, Board, Dice, checked_dice, from_id, is_over, to_ids
 
 MAX_PLAYS = 3060  # the ways to share four moves among 15 checkers
 MAX_PARTIAL_PLAYS = 816  # the ways to share fewer than four
@@ -46,7 +46,8 @@ def legal_positions(position_id: str, dice: Dice) -> list[str]:
     board, roll = from_id(position_id), checked_dice(dice)
     if is_over(board):
         return []
-    return sorted(to_id(after) for after in results(board, roll) if (after[1] != board[0]).any())
+    afters = results(board, roll)
+    return [] if afters[0, 1].tolist() == board[0].tolist() else sorted(to_ids(afters))
 
 
 def results(board: Board, dice: Dice) -> Board:
@@ -70,13 +71,17 @@ def single_moves(board: Board, die: int) -> dict[tuple[int, int], Board]:
     return moves
 
 
-def notation(board: Board, dice: Dice, index: int) -> str:
-    """One of `results` as players write it, such as "bar/22* 6/off": a star is a hit."""
+def notation(board: Board, dice: Dice, index: int, mirrored: bool = False) -> str:
+    """One of `results` as players write it, such as "bar/22* 6/off": a star is a hit.
+
+    The points have the mover's numbers, or if `mirrored` the opponent's.
+    """
+    names = ["off", *range(1, BAR)[:: -1 if mirrored else 1], "bar"]
     tree = new_tree()
     node, moves = grow(tree, board, *dice)[0] + index, []
     while node:
         parent, source, target, hit = tree[["parent", "source", "target", "hit"]][node].item()
-        moves.append(f"{'bar' if source == BAR else source}/{target or 'off'}{'*' * hit}")
+        moves.append(f"{names[source]}/{names[target]}{'*' * hit}")
         node = parent
     return " ".join(reversed(moves)) or "no move"
 
