@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from .common import AsJson, EnvId, parse_options, print_json
-from .experiment import Criterion, Episodes, Gamma, Jobs, Opponent, Out, Steps, progress
+from .experiment import Criterion, Episodes, Gamma, Jobs, Opponent, Out, Points, Steps, progress
 
 
 def compare(
@@ -28,6 +28,7 @@ def compare(
     opponent: Opponent = None,
     gamma: Gamma = None,
     criterion: Criterion = None,
+    points: Points = None,
     x: Annotated[
         str | None,
         typer.Option("--x", metavar="A,B", help="Draw against steps, episodes, backups, seconds."),
@@ -58,6 +59,7 @@ def compare(
             opponent=opponent,
             gamma=gamma,
             criterion=criterion,
+            points=points,
             x=x and x.split(","),
             out=out,
             jobs=jobs,

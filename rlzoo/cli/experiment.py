@@ -25,6 +25,10 @@ Gamma = Annotated[
 Criterion = Annotated[
     str | None, typer.Option(metavar="NAME", help="Score total reward, or average for a step.")
 ]
+Points = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Points on each learning curve; by default 25 or 50."),
+]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="How many at once; by default one for each core.")
 ]

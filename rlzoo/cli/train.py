@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .common import AsJson, EnvId, EnvOptions, Settings, parse_options, print_facts, print_json
-from .experiment import Criterion, Episodes, Gamma, Opponent, Out, Steps, progress
+from .experiment import Criterion, Episodes, Gamma, Opponent, Out, Points, Steps, progress
 
 if TYPE_CHECKING:
     from rlzoo.lab.experiments.trial import Trial
@@ -26,6 +26,7 @@ def train(
     ] = None,
     gamma: Gamma = None,
     criterion: Criterion = None,
+    points: Points = None,
     trace: Annotated[int | None, typer.Option(metavar="N", help="Print N updates first.")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Show the learning in a window.")] = False,
     out: Out = None,
@@ -38,7 +39,9 @@ def train(
     from rlzoo.lab.runs import carry_out, plan
 
     options = parse_options(env_options), parse_options(settings)
-    trial = plan(env, agent, *options, steps, episodes, seed, opponent, preset, gamma, criterion)
+    trial = plan(
+        env, agent, *options, steps, episodes, seed, opponent, preset, gamma, criterion, points
+    )
     traced = {} if trace is None else _trace(trial, trace, as_json)
     with progress(f"{agent} on {trial.problem.title}") as report:
         run = carry_out(trial, out, watch, report)

@@ -133,6 +133,7 @@ def compare(
     opponent: PathLike | None = None,
     gamma: float | None = None,
     criterion: str | None = None,
+    points: int | None = None,
     x: str | Sequence[str] | None = None,
     out: PathLike | None = None,
     jobs: int | None = None,
@@ -153,7 +154,7 @@ def compare(
         settings, grid: Fixed values, and lists of values to try, for the agents that take them.
             A key such as "sarsa.alpha" is for one agent.
         env_options, env_grid: The same for the environment.
-        opponent, gamma, criterion, out, report: As in `run`.
+        opponent, gamma, criterion, points, out, report: As in `run`.
         x: What to draw the curves against: any of "steps", "episodes", "backups" and "seconds".
         jobs: How many trials to run at once; by default one for each core.
         scheduler: The address of a Dask scheduler, to run on its workers instead.
@@ -164,7 +165,7 @@ def compare(
         raise ValueError("give jobs or scheduler, not both")
     jobs = pools.cores() if jobs is None else checks.integer("jobs", jobs, 1, 1024)
     grids = merge("env_grid", env_options, env_grid), merge("grid", settings, grid)
-    terms = {"opponent": opponent, "gamma": gamma, "criterion": criterion}
+    terms = {"opponent": opponent, "gamma": gamma, "criterion": criterion, "points": points}
     cells = lay_out(env, agents, *grids, steps=steps, episodes=episodes, **terms)
     stages = {id(cell.problem): Stage(cell.problem) for cell in cells}
     try:

@@ -27,6 +27,7 @@ from .training import train
 
 AGENT, PROGRESS, SCORE = "agent.npz", "progress.npz", "score.json"
 CURVE, PICTURE, FILM = "curve.csv", "curve.png", "episode.gif"
+ANCESTRY = "coevolution.png"
 
 
 class Run:
@@ -99,6 +100,7 @@ def run(
     preset: str | None = None,
     gamma: float | None = None,
     criterion: str | None = None,
+    points: int | None = None,
     out: PathLike | None = None,
     watch: bool = False,
     report: Callable[[float], object] | None = None,
@@ -114,12 +116,24 @@ def run(
         opponent: In a two-player game, a name such as "random" or "self", or a saved agent.
         preset: The table of presets to use, in place of the environment's.
         gamma, criterion: How to score, as in `evaluate`. The agent learns with this `gamma` too.
+        points: How many the learning curve has; by default 50, or 25 for a large model.
         out: By default a folder under runs/. One that holds a different experiment is refused.
         watch: Show the learning in a window.
         report: Called a few times a second with the share of the budget that is spent.
     """
     trial = plan(
-        env, agent, env_options, settings, steps, episodes, seed, opponent, preset, gamma, criterion
+        env,
+        agent,
+        env_options,
+        settings,
+        steps,
+        episodes,
+        seed,
+        opponent,
+        preset,
+        gamma,
+        criterion,
+        points,
     )
     return carry_out(trial, out, watch, report)
 
@@ -136,6 +150,7 @@ def plan(
     preset: str | None,
     gamma: float | None,
     criterion: str | None,
+    points: int | None,
 ) -> Trial:
     """The trial that `run`'s arguments describe."""
     if not isinstance(env, str | os.PathLike) or not isinstance(agent, str):
@@ -143,7 +158,7 @@ def plan(
     if is_planner(agent):
         raise ValueError(f"{agent} plans, and needs no training: use solve, or compare")
     problem = staged(Problem.of(env, env_options, opponent), [agent], gamma, criterion)
-    method = Method.of(agent, problem, settings, steps, episodes, preset)
+    method = Method.of(agent, problem, settings, steps, episodes, preset, points)
     try:
         to_json([problem.options, method.settings])
     except TypeError as error:
@@ -188,7 +203,7 @@ def open_run(folder: PathLike) -> Run:
     try:
         problem, agent = Problem.restore(settings["env"], folder), settings["agent"]
         unit = "steps" if "steps" in agent else "episodes"
-        method = Method(agent["name"], agent["settings"], unit, agent[unit])
+        method = Method(agent["name"], agent["settings"], unit, agent[unit], agent["points"])
         return Run(folder, Trial(problem, method, settings["seed"]))
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"{folder / SETTINGS} is damaged: {error!r}") from None
@@ -202,7 +217,7 @@ def _claim(trial: Trial, out: PathLike | None) -> Path:
         "agent": method.describe(),
         "seed": trial.seed,
     }
-    outputs = (AGENT, PROGRESS, SCORE, CURVE, PICTURE, FILM, INPUTS)
+    outputs = (AGENT, PROGRESS, SCORE, CURVE, PICTURE, FILM, ANCESTRY, INPUTS)
     folder = claim(out, f"{problem.title}-{method.name}", description, outputs)
     problem.store(folder)
     return folder
@@ -210,7 +225,7 @@ def _claim(trial: Trial, out: PathLike | None) -> Path:
 
 def _present(result: Run, judge: Judge) -> None:
     """Write the files that are for people. They all follow from the others."""
-    from rlzoo.core.charts import save_figure
+    from rlzoo.core.charts import new_figure, save_figure
 
     from .experiments.curves import run_figure
     from .playing import play
@@ -221,5 +236,10 @@ def _present(result: Run, judge: Judge) -> None:
     cell = Cell(trial.problem, trial.method, trial.method.name, {}, {})
     outcome = Outcome(cell, [result.progress], judge.cost_name, optima(result.score))
     save_figure(run_figure(outcome), folder / PICTURE)
+    if trial.method.name == "coevolution":
+        from .coevolution import plot_coevolution
+
+        plot_coevolution(result.env, result.agent, figure := new_figure())
+        save_figure(figure, folder / ANCESTRY)
     if "rgb_array" in result.env.metadata.get("render_modes", ()):
         play(result.env, result.agent, record=folder / FILM, seed=trial.seed)

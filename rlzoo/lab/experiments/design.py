@@ -54,17 +54,18 @@ def lay_out(
     opponent: Any,
     gamma: float | None,
     criterion: str | None,
+    points: int | None,
 ) -> list[Cell]:
     """The cells, one environment after another."""
     named, cells = _named(agents), []
     grids = _share_out(grid, named)
-    for options, shown_options in _points(env_grid):
+    for options, shown_options in _combinations(env_grid):
         problem = staged(Problem.of(env, options, opponent), [*named.values()], gamma, criterion)
         for label, agent in named.items():
-            for settings, shown in _points(grids[label]):
+            for settings, shown in _combinations(grids[label]):
                 if isinstance(agent, str) and accepts(agent)("threads"):
                     settings = {"threads": 1} | settings  # the trials fill the cores already
-                method = Method.of(agent, problem, settings, steps, episodes)
+                method = Method.of(agent, problem, settings, steps, episodes, points=points)
                 cells.append(Cell(problem, method, label, shown_options, shown))
     return cells
 
@@ -133,7 +134,7 @@ def _share_out(
     return grids
 
 
-def _points(grid: Mapping[str, list[Any]]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+def _combinations(grid: Mapping[str, list[Any]]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     """Every combination: its values, and those that vary as they are shown."""
     axes = [zip(values, _shown(values), strict=True) for values in grid.values()]
     return [

@@ -11,7 +11,6 @@ from rlzoo.agents.planning.time_limit import policy_value
 from rlzoo.agents.prediction.predictor import Predictor
 from rlzoo.core.mdp import MDP
 from rlzoo.lab.evaluation import Score, Scorer
-from rlzoo.lab.prediction import prediction_error
 
 
 class Judge:
@@ -23,22 +22,34 @@ class Judge:
     """
 
     def __init__(self, env: Any, scoring: dict[str, Any]) -> None:
-        self.env, self.scorer = env, Scorer(env, **scoring)
+        self.env, self.scoring, self.scorer = env, scoring, Scorer(env, **scoring)
         self.cost_name: str | None = getattr(env.unwrapped, "cost_name", None)
         self.warm: set[str] = set()
         self.model: Any = self.scorer.mdp or getattr(env, "markov_game", None)
         if self.model is not None and self.scorer.gamma is not None:
             self.model = self.model.with_gamma(self.scorer.gamma)
 
+    @property
+    def points(self) -> int:
+        """How many a learning curve has by default. Each score costs a walk over the states."""
+        return 50 if self.model is None or self.model.n_states <= 2000 else 25
+
     def glance(self, agent: Any) -> dict[str, float]:
         """Columns of the learning curve. Sampled scores are too slow to take at every point."""
         return {} if self.model is None else self.verdict(agent)[1]
 
-    def verdict(self, agent: Any) -> tuple[Score | None, dict[str, float]]:
-        """The score, and its columns. An agent that only predicts has an error instead."""
+    def verdict(self, agent: Any, opponent: Any = None) -> tuple[Score | None, dict[str, float]]:
+        """The score, and its columns. An agent that only predicts has an error instead.
+
+        Args:
+            opponent: Whom to play in a game without a model, if not the game's usual one.
+        """
         if isinstance(agent, Predictor):
+            from rlzoo.lab.prediction import prediction_error
+
             return None, {} if self.model is None else {"error": prediction_error(self.env, agent)}
-        score = self.scorer(agent)
+        against = opponent and Scorer(self.env, **self.scoring, opponent=opponent)
+        score = (against or self.scorer)(agent)
         return score, {"value": score.value} | ({} if score.gap is None else {"gap": score.gap})
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import Any
 
 from rlzoo.core import checks
 from rlzoo.lab import catalogue
+from rlzoo.lab.evaluation import trusted_model
 
 from .fingerprint import describe_values, fingerprint
 from .problem import Problem
@@ -17,8 +18,9 @@ class Method:
     """An agent or a planner from the catalogue, or an agent of the user's own.
 
     Attributes:
-        settings: The presets for the problem, under the user's own.
+        settings: The user's, over the presets for the problem, over the defaults.
         unit, amount: The budget, in "steps" or "episodes". A planner has none.
+        points: How many the learning curve has, if the user has chosen.
         factory: For the user's own agent: a class or function, called with the environment.
         digest: Its fingerprint.
     """
@@ -27,6 +29,7 @@ class Method:
     settings: dict[str, Any]
     unit: str = "steps"
     amount: int = 0
+    points: int | None = None
     factory: Callable[..., Any] | None = None
     digest: str | None = None
 
@@ -39,6 +42,7 @@ class Method:
         steps: int | None,
         episodes: int | None,
         preset: str | None = None,
+        points: int | None = None,
     ) -> "Method":
         """Fill in what the user left open from the presets."""
         settings = dict(settings or {})
@@ -46,17 +50,22 @@ class Method:
             raise ValueError("seed is an option of its own, not one of the settings")
         if is_planner(agent):
             return cls(agent, settings)
+        points = None if points is None else checks.integer("points", points, 1, 100_000)
+        if "gamma" in problem.scoring and accepts(agent)("gamma"):
+            settings = {"gamma": problem.scoring["gamma"]} | settings
         if not isinstance(agent, str):
             if steps is None and episodes is None:
                 raise ValueError(f"{name_of(agent)} has no presets, so give steps or episodes")
             budget = _budget(steps, episodes)
-            return cls(name_of(agent), settings, *budget, agent, fingerprint(agent))
+            return cls(name_of(agent), settings, *budget, points, agent, fingerprint(agent))
         if preset is not None:
             checks.choice("preset", preset, catalogue.preset_names(agent))
         tuned = catalogue.preset(agent, preset or problem.id)
         if steps is None and episodes is None:
             steps, episodes = tuned.steps, tuned.episodes
-        return cls(agent, tuned.settings | settings, *_budget(steps, episodes))
+        settings = catalogue.agent_class(agent).defaults() | tuned.settings | settings
+        del settings["seed"]
+        return cls(agent, settings, *_budget(steps, episodes), points)
 
     @property
     def plans(self) -> bool:
@@ -66,17 +75,15 @@ class Method:
     def describe(self) -> dict[str, Any]:
         """What tells this method from another, as JSON."""
         facts: dict[str, Any] = {"name": self.name, "settings": describe_values(self.settings)}
-        facts |= {} if self.plans else {self.unit: self.amount}
+        facts |= {} if self.plans else {self.unit: self.amount, "points": self.points}
         return facts | ({"fingerprint": self.digest} if self.digest else {})
 
-    def make(self, env: Any, seed: int, gamma: float | None = None) -> Any:
-        """A fresh agent. `gamma` is the problem's, if the user has changed it."""
-        takes = accepts(self.factory or self.name)
-        common = {"seed": seed} | ({} if gamma is None else {"gamma": gamma})
-        settings = {name: value for name, value in common.items() if takes(name)} | self.settings
+    def make(self, env: Any, seed: int) -> Any:
+        """A fresh agent."""
         if self.factory is None:
-            return catalogue.make_agent(self.name, env, **settings)
-        return self.factory(env, **settings)
+            return catalogue.make_agent(self.name, env, seed=seed, **self.settings)
+        seeded = {"seed": seed} if accepts(self.factory)("seed") else {}
+        return self.factory(env, **seeded, **self.settings)
 
 
 def is_planner(agent: Any) -> bool:
@@ -116,8 +123,8 @@ def staged(
         or any(_needs_game(kind) for kind in learners)
     )
     if criterion is None:
-        wanted = {getattr(kind, "criterion", "total") for kind in learners}
-        criterion = wanted.pop() if len(wanted) == 1 else "total"
+        wanted = any(getattr(kind, "criterion", None) == "average" for kind in learners)
+        criterion = "average" if wanted and not as_game and _never_ends(problem) else "total"
     scoring: dict[str, Any] = {} if criterion == "total" else {"criterion": criterion}
     scoring |= {} if gamma is None else {"gamma": checks.probability("gamma", gamma)}
     return replace(problem, as_game=as_game, scoring=scoring)
@@ -127,6 +134,12 @@ def _maker(agent: Any) -> Any:
     if not isinstance(agent, str):
         return agent
     return catalogue.planner(agent) if is_planner(agent) else catalogue.agent_class(name_of(agent))
+
+
+def _never_ends(problem: Problem) -> bool:
+    """Reward per step says nothing where episodes end: it is 0 for any policy that ends them."""
+    mdp, _ = trusted_model(problem.make())
+    return mdp is None or not mdp.outcomes.terminated.any()
 
 
 def _needs_game(kind: Any) -> bool:

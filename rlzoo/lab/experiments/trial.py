@@ -17,8 +17,6 @@ from .method import Method, accepts
 from .problem import Problem
 from .progress import Progress
 
-POINTS = 50
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -30,7 +28,7 @@ class Trial:
 
     def make_agent(self, env: Any, progress: Progress | None = None) -> Any:
         """The agent: fresh, or as it was when `progress` was kept."""
-        agent = self.method.make(env, self.seed, self.problem.scoring.get("gamma"))
+        agent = self.method.make(env, self.seed)
         if progress and progress.agent:
             agent.restore(progress.agent)
         return agent
@@ -51,6 +49,7 @@ class Trial:
     ) -> Progress:
         """Train to the end of the budget. `keep` is handed points that it could resume from."""
         unit, amount, own = self.method.unit, self.method.amount, self.method.factory is not None
+        stepwise = hasattr(agent, "observe")
         rows, history = list(progress.rows), copy.deepcopy(progress.history)
 
         def probe(history: History) -> None:
@@ -64,23 +63,24 @@ class Trial:
                 keep(Progress(rows, history, agent.to_archive()))
 
         with self.problem.unpacked() as problem:
-            against = problem.opponent if problem.as_game and problem.opponent != "self" else None
             train(
                 agent,
                 env,
                 **{unit: amount - getattr(history, unit)},
-                opponent=against,
-                seed=self.seed if own and hasattr(agent, "observe") else None,
+                opponent=problem.opponent if problem.as_game and stepwise else None,
+                seed=self.seed if own and stepwise else None,
                 report=report,
                 checkpoint=checkpoint if problem.resumable and not own else None,
                 probe=probe,
-                probe_every=-(-amount // POINTS),
+                probe_every=-(-amount // (self.method.points or judge.points)),
                 history=history,
             )
+            sampled_game = problem.as_game and judge.model is None
+            rival = problem.opponent if sampled_game and problem.opponent != "self" else None
+            score, measures = judge.verdict(agent, rival)
         if not rows or rows[-1][unit] < getattr(history, unit):  # it converged early
             rows.append(_training_row(agent, history))
         history.forget()
-        score, measures = judge.verdict(agent)
         rows[-1] |= measures
         return Progress(rows, history, score=score, finished=True)
 
