@@ -1,6 +1,7 @@
 from . import agents as agents
 from . import envs as envs
 from .core.game import MarkovGame as MarkovGame
+from .core.markov_game_env import MarkovGameEnv as MarkovGameEnv
 from .core.mdp import MDP as MDP
 from .core.mdp_env import MDPEnv as MDPEnv
 from .core.models import check_model as check_model
@@ -12,6 +13,7 @@ from .lab.comparison import compare as compare
 from .lab.evaluation import Score as Score
 from .lab.evaluation import evaluate as evaluate
 from .lab.games import make_game as make_game
+from .lab.games import make_view as make_view
 from .lab.history import History as History
 from .lab.playing import play as play
 from .lab.plots import plot as plot

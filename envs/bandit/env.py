@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from rlzoo.core import checks
 from rlzoo.core.env import Move, SimulatedEnv
-from rlzoo.core.kernel import kernel
+from rlzoo.core.kernel import interpreted, kernel
 from rlzoo.core.loop import Simulator
 from rlzoo.core.mdp import MDP
 from rlzoo.core.outcomes import Outcomes
@@ -116,6 +116,8 @@ class BanditEnv(SimulatedEnv):
         """Get ready for the next pull. A seed also undoes the drift."""
         if seed is not None:
             self.pulls = []
+        elif self.state is not None and not options and not self.render_mode:
+            return 0, {}  # it comes after every pull, and has nothing to do
         return super().reset(seed=seed, options=options)
 
     @cached_property
@@ -157,6 +159,11 @@ class BanditEnv(SimulatedEnv):
         from .chart import plot
 
         plot(self, ax, actions[0])
+
+    @cached_property
+    def _interpreted(self) -> tuple[Any, Any, Any]:
+        views: list[Any] = [array.data for array in self.world[:3]]  # type: ignore[union-attr]
+        return Arms(*views, *self.world[3:]), interpreted(_reset), interpreted(pull)
 
     def _show(self, move: Move) -> None:
         self.pulls.append(move)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from .common import AsJson, EnvOptions, print_facts, print_json
-from .subject import Opponent, Policy, Target, open_subject
+from .subject import Opponent, Player, Policy, Target, open_subject
 
 
 def evaluate(
@@ -15,8 +15,9 @@ def evaluate(
     env: EnvOptions = None,
     gamma: Annotated[float | None, typer.Option(help="By default the problem's own.")] = None,
     horizon: Annotated[int | None, typer.Option(help="Cut episodes here.")] = None,
-    criterion: Annotated[str, typer.Option(help="total, or average for a step.")] = "total",
+    criterion: Annotated[str | None, typer.Option(help="total, or average for a step.")] = None,
     opponent: Opponent = None,
+    player: Player = None,
     episodes: Annotated[int | None, typer.Option(help="To sample, if there is no model.")] = None,
     seed: Annotated[int, typer.Option(help="For sampled episodes.")] = 0,
     as_json: AsJson = False,
@@ -24,11 +25,13 @@ def evaluate(
     """Score a trained agent exactly, beside the optimum."""
     import rlzoo
 
-    subject, chosen, options = open_subject(target, policy, env, opponent)
-    sampling = {"criterion": criterion, "episodes": episodes, "seed": seed}
-    facts = dataclasses.asdict(
-        rlzoo.evaluate(subject, chosen, gamma, horizon, **sampling, **options)
+    subject = open_subject(target, policy, env, opponent=opponent, player=player)
+    terms = {"gamma": gamma, "horizon": horizon, "criterion": criterion, "episodes": episodes}
+    options = subject.scoring | {name: v for name, v in terms.items() if v is not None}
+    score = rlzoo.evaluate(
+        subject.env, subject.policy, seed=seed, **options, **subject.game_options
     )
+    facts = dataclasses.asdict(score)
     if as_json:
         print_json(facts)
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from .common import AsJson, EnvOptions, cell, print_json
-from .subject import Opponent, Policy, Target, open_subject
+from .subject import Opponent, Player, Policy, Target, open_subject
 
 
 def play(
@@ -16,6 +16,7 @@ def play(
     human: Annotated[bool, typer.Option("--human", help="Play it yourself.")] = False,
     record: Annotated[Path | None, typer.Option(help="Write a GIF; needs no display.")] = None,
     opponent: Opponent = None,
+    player: Player = None,
     episodes: Annotated[int | None, typer.Option(help="How many to play.")] = None,
     max_steps: Annotated[int | None, typer.Option(help="Stop here; 500 for a GIF.")] = None,
     fps: Annotated[float | None, typer.Option(help="Steps a second.")] = None,
@@ -27,7 +28,9 @@ def play(
 
     if human and policy is not None:
         raise ValueError("give an agent or --human, not both; to play against one, use --opponent")
-    subject, chosen, options = open_subject(target, "human" if human else policy, env, opponent)
+    subject, chosen, options, _ = open_subject(
+        target, "human" if human else policy, env, opponent=opponent, player=player
+    )
     limits = {"episodes": episodes, "max_steps": max_steps, "fps": fps, "seed": seed}
     history = rlzoo.play(subject, chosen, record=record, **limits, **options)
     if as_json:

@@ -1,7 +1,7 @@
 """The arguments of `play` and `evaluate`: a run folder, or an environment and a policy."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -17,17 +17,27 @@ Policy = Annotated[
 Opponent = Annotated[
     str | None, typer.Option(help="In a game: random, optimal, td-gammon, or a saved agent.")
 ]
+Player = Annotated[str | None, typer.Option(help="In a game: the side to take, by name.")]
+
+
+class Subject(NamedTuple):
+    """An environment or game, a policy or its name, and what else the two commands pass on."""
+
+    env: Any
+    policy: Any
+    game_options: dict[str, Any]
+    scoring: dict[str, Any]  # how a run was scored when it was trained
 
 
 def open_subject(
-    target: str, policy: str | None, env_options: list[str] | None, opponent: str | None
-) -> tuple[Any, Any, dict[str, Any]]:
-    """The environment or game, the policy or its name, and the options that a game takes."""
+    target: str, policy: str | None, env_options: list[str] | None, **sides: str | None
+) -> Subject:
+    """Make or load what the arguments name. `sides` are `opponent` and `player`."""
     from rlzoo.envs.registry import ENTRIES
     from rlzoo.lab.catalogue import load, make_env
     from rlzoo.lab.runs import open_run
 
-    options, against = parse_options(env_options), {"opponent": opponent} if opponent else {}
+    options, against = parse_options(env_options), {k: v for k, v in sides.items() if v}
     chosen: Any = policy
     if policy not in (None, "optimal", "random", "human", "td-gammon"):
         chosen = open_run(policy).agent if Path(policy).is_dir() else load(policy)
@@ -35,16 +45,19 @@ def open_subject(
         if options:
             raise ValueError(f"a run has its own options; for others give an id, then {target}")
         run = open_run(target)
-        return run.env, run.agent if chosen is None else chosen, against
+        return Subject(
+            run.env, run.agent if chosen is None else chosen, against, run.trial.problem.scoring
+        )
     if not target.endswith(".npz") and ("/" in target or "\\" in target) and "-v" not in target:
         raise ValueError(f"there is no run folder {target}")
+    chosen = "optimal" if chosen is None else chosen
     entry = ENTRIES.get(target.removeprefix("rlzoo:"))
     two_sided = chosen != "human" and not _plays_one_side(chosen) and "opponent" not in options
     if entry is not None and entry.game is not None and two_sided:
         from rlzoo.lab.games import make_game
 
-        return make_game(target, **options), "optimal" if chosen is None else chosen, against
-    return make_env(target, **options, **against), "optimal" if chosen is None else chosen, {}
+        return Subject(make_game(target, **options), chosen, against, {})
+    return Subject(make_env(target, **options | against), chosen, {}, {})
 
 
 def _plays_one_side(agent: Any) -> bool:

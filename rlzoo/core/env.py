@@ -82,7 +82,7 @@ class Drawn:
 class SimulatedEnv(Drawn, gym.Env[Any, Any]):
     """An environment whose `reset` and `step` are its simulator's kernels.
 
-    A subclass sets the two spaces and `simulator`. Here the top kernels run as Python, since
+    A subclass sets the two spaces and `simulator`, once. Here the top kernels run as Python, since
     handing a `Generator` to compiled code is slow: let them draw the random numbers and call other
     kernels for the rest. States of a float32 `Box` must be rounded to float32 by the kernel, so
     that a learner sees the same numbers by both routes.
@@ -111,8 +111,8 @@ class SimulatedEnv(Drawn, gym.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Start an episode: anywhere, with `options={"state": …}`."""
-        super().reset(seed=checks.seed("seed", seed))
         if seed is not None:
+            super().reset(seed=checks.seed("seed", seed))
             self.memory[:] = 0
         if options and "state" in options:
             self.state = self._place(options["state"])
@@ -128,8 +128,8 @@ class SimulatedEnv(Drawn, gym.Env[Any, Any]):
         if self.state is None:
             raise gym.error.ResetNeeded("call reset before step")
         before, action = self.state, self._actions.encode(action)
-        world, _, step, _ = self.simulator
-        self.state, reward, terminated = interpreted(step)(world, action, self.np_random)
+        world, _, step = self._interpreted
+        self.state, reward, terminated = step(world, action, self.np_random)
         if self.render_mode:
             self._show(Move(before, action, float(reward), self.state))
         observation = self._observations.decode(self.state)
@@ -146,7 +146,8 @@ class SimulatedEnv(Drawn, gym.Env[Any, Any]):
         raise ValueError(f"{type(self).__name__} has no picture of values")
 
     def _start(self) -> Any:
-        return interpreted(self.simulator.reset)(self.simulator.world, self.np_random)
+        world, reset, _ = self._interpreted
+        return reset(world, self.np_random)
 
     def _place(self, state: Any) -> Any:
         """Check a chosen start, put the world in it, and return it as kernels give states."""
@@ -159,6 +160,11 @@ class SimulatedEnv(Drawn, gym.Env[Any, Any]):
         self.moves.append(move)
         if self.render_mode == "human":
             self.render()
+
+    @cached_property
+    def _interpreted(self) -> tuple[Any, Any, Any]:
+        world, reset, step, _ = self.simulator
+        return world, interpreted(reset), interpreted(step)
 
     @cached_property
     def _observations(self) -> Codec:

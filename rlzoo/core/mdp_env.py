@@ -1,6 +1,7 @@
 """`MDPEnv`: any model as a Gymnasium environment. The finite problems all build on it."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium as gym
@@ -44,7 +45,7 @@ def sample_start(world: World, uniform: float) -> int:
 
 @kernel
 def _reset(world: World, rng: np.random.Generator) -> int:
-    world.state[0] = state = sample_start(world, rng.random())
+    world.state[0] = state = sample_start(world, rng.random() if len(world.starts) > 1 else 0.0)
     return state
 
 
@@ -78,6 +79,7 @@ class MDPEnv(SimulatedEnv):
         self.action_space = spaces.Discrete(mdp.n_actions)
         self.keys = self.keys or {str(a): a for a in range(min(mdp.n_actions, 10))}
         self.masked = not mdp.mask.all()
+        self.refuses = self.masked and not np.diff(mdp.outcomes.offsets).all()
         self._world = World.of(mdp)
 
     @property
@@ -87,16 +89,27 @@ class MDPEnv(SimulatedEnv):
         mask = self.mdp.mask if self.masked else self.mdp.mask[:0]
         return Simulator(self._world, _reset, _step, mask)
 
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        """Start an episode: anywhere, with `options={"state": s}`."""
+        if seed is not None or options or self.render_mode:
+            return super().reset(seed=seed, options=options)
+        self.state = self._start()  # all that is left to do, and episodes can be two steps long
+        return self.state, self._info()
+
     def step(self, action: Any) -> Step:
         """Take an action."""
         before, outcomes = self.state, self._views
         if before is None:
             raise gym.error.ResetNeeded("call reset before step")
-        action = self._actions.encode(action)
-        row = before * self._world.n_actions + action
-        if self.masked and outcomes.offsets[row] == outcomes.offsets[row + 1]:
+        n_actions = self.mdp.n_actions
+        if type(action) is not int or not 0 <= action < n_actions:
+            action = self._actions.encode(action)
+        row = before * n_actions + action
+        if self.refuses and outcomes.offsets[row] == outcomes.offsets[row + 1]:
             raise ValueError(f"{self.mdp.describe(before, action)}: the action is masked")
-        index = _sample_outcome(outcomes, row, self.np_random.random())
+        index = _sample_outcome(outcomes, row, (self._np_random or self.np_random).random())
         self.state = state = outcomes.next_states[index]
         reward = outcomes.rewards[index]
         if self.render_mode:
@@ -159,14 +172,16 @@ class MDPEnv(SimulatedEnv):
         plot_by_state(ax, values, actions, self.mdp.state_labels, self.mdp.action_labels)
 
     def _start(self) -> int:
-        world = self._world
-        return int(world.starts[_sample_cumulative(self._cumulative, self.np_random.random())])
+        starts, cumulative = self._start_views
+        if len(starts) == 1:
+            return starts[0]
+        return starts[_sample_cumulative(cumulative, self.np_random.random())]
 
     def _place(self, state: Any) -> int:
         return int(self._observations.encode(state))
 
     def _info(self) -> dict[str, Any]:
-        return {"action_mask": self.mdp.mask[self.state].astype(np.int8)} if self.masked else {}
+        return {"action_mask": self._mask_of(self.state).copy()} if self.masked else {}
 
     @cached_property
     def _views(self) -> Any:
@@ -175,5 +190,9 @@ class MDPEnv(SimulatedEnv):
         return Outcomes(*views)
 
     @cached_property
-    def _cumulative(self) -> Any:
-        return self._world.start_cumulative.data
+    def _start_views(self) -> Any:
+        return self._world.starts.data, self._world.start_cumulative.data
+
+    @cached_property
+    def _mask_of(self) -> Callable[[int], Ints]:
+        return lru_cache(4096)(self.mdp.mask.view(np.int8).__getitem__)

@@ -29,7 +29,8 @@ def model(env: Any, gamma: float | None = None) -> Any:
     """
     if not hasattr(env, "unwrapped"):
         raise TypeError(f"env must be an environment, from gym.make or make_game, not {env!r}")
-    for wrapper in layers(env):
+    two_player_wrapper = hasattr(env, "possible_agents") and env is not env.unwrapped
+    for wrapper in [env] if two_player_wrapper else layers(env):
         if not only_watches(wrapper):
             raise NoModelError(
                 f"the wrapper {type(wrapper).__name__} may change observations, actions or "

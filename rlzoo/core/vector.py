@@ -99,6 +99,7 @@ class MDPVectorEnv(NativeVectorEnv):
     def __init__(self, env: MDPEnv, num_envs: int, max_episode_steps: int | None) -> None:
         super().__init__(env, num_envs, max_episode_steps)
         self.mdp, self._masked, self._world = env.mdp, env.masked, World.of(env.mdp)
+        self._refuses = env.refuses
 
     def _starts(self, seeded: bool) -> Ints:
         self._stream = new_stream(int(self.np_random.integers(2**63)))
@@ -106,7 +107,7 @@ class MDPVectorEnv(NativeVectorEnv):
         return self.np_random.choice(starts, self.num_envs, p=self.mdp.start[starts])
 
     def _advance(self, actions: Ints, rewards: Floats, ends: Bools) -> None:
-        if self._masked:
+        if self._refuses:
             rows, offsets = self._states * self._n_actions + actions, self.mdp.outcomes.offsets
             for copy in np.flatnonzero((offsets[rows] == offsets[rows + 1]) & (self._lengths >= 0)):
                 place = self.mdp.describe(self._states[copy], actions[copy])
@@ -117,7 +118,7 @@ class MDPVectorEnv(NativeVectorEnv):
     def _info(self) -> dict[str, Any]:
         if not self._masked:
             return {}
-        masks = self.mdp.mask[self._states].view(np.int8)
+        masks = self.mdp.mask.take(self._states, axis=0).view(np.int8)
         return {"action_mask": masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
 
 

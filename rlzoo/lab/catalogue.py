@@ -65,8 +65,7 @@ def preset(agent: str, env_id: str) -> Preset:
     setting that is not a flag.
     """
     defaults = agent_class(agent).defaults()
-    file = resources.files(__package__) / "presets" / f"{agent}.toml"
-    tables = tomllib.loads(file.read_text(encoding="utf-8"))
+    tables = _presets(agent)
     own = tables.get(env_id.removeprefix("rlzoo:"), {})
     budget = own if {"steps", "episodes"} & own.keys() else tables["default"]
     settings = {
@@ -75,6 +74,16 @@ def preset(agent: str, env_id: str) -> Preset:
         if name not in ("steps", "episodes")
     }
     return Preset(settings, budget.get("steps"), budget.get("episodes"))
+
+
+def preset_names(agent: str) -> list[str]:
+    """The tables of an agent's presets."""
+    return list(_presets(checks.choice("agent", agent, AGENTS)))
+
+
+def _presets(agent: str) -> dict[str, Any]:
+    file = resources.files(__package__) / "presets" / f"{agent}.toml"
+    return tomllib.loads(file.read_text(encoding="utf-8"))
 
 
 def load(path: PathLike) -> Any:

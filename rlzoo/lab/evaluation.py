@@ -18,8 +18,7 @@ from rlzoo.core.models import NoModelError, check_model, default_gamma, model
 from rlzoo.core.wrappers import is_ours, layers, only_watches, scratch_copy, time_limit
 from rlzoo.envs.features import StateFeatures
 
-from .policies import Observe, chooser, policy_table
-from .training import check_spaces
+from .policies import Observe, chooser, fitted, policy_table
 
 SAMPLED_LIMIT = 100_000  # steps, where nothing else would end a sampled episode
 
@@ -106,7 +105,7 @@ class Scorer:
         env = self.env
         if isinstance(env, MDP):
             env = Spaces(*map(gym.spaces.Discrete, env.mask.shape))
-        check_spaces(policy, env)
+        policy = fitted(policy, env)
         named = isinstance(policy, str) and checks.choice("policy", policy, ("optimal", "random"))
         if self.mdp is None:
             return self._sampled(policy)

@@ -1,5 +1,6 @@
 """`play`: watch a policy, record it, or take the controls."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,8 +16,7 @@ from rlzoo.core.window import Input
 from rlzoo.core.wrappers import scratch_copy
 
 from .history import History
-from .policies import chooser
-from .training import check_spaces
+from .policies import chooser, fitted
 from .viewer import by_hand, present
 
 FILM_STEPS = 500
@@ -57,7 +57,7 @@ def play(
         raise ValueError(f"{name_of(env)} cannot draw itself")
     if isinstance(policy, str):
         checks.choice("policy", policy, ("optimal", "random", "human"))
-    check_spaces(policy, env)
+    policy = fitted(policy, env)
     show = _Show(env, checks.seed("seed", seed))
     if isinstance(policy, str) and policy == "human":
         if record is not None:
@@ -136,7 +136,9 @@ class _Show:
             picture: Picture = self.env.render()
             return picture
 
-        by_hand(self.env.render(), respond, f"keys: {' '.join(keys)}    esc: quit", self.title)
+        alike = itertools.groupby(keys, lambda key: str(keys[key]))
+        hint = ", ".join("/".join(names) for _, names in alike)
+        by_hand(self.env.render(), respond, f"keys: {hint}    esc: quit", self.title)
 
     def _possible(self, action: Any) -> bool:
         inner = self.env.unwrapped

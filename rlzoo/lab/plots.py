@@ -14,14 +14,13 @@ from rlzoo.core.models import model
 from rlzoo.core.types import Bools, Floats
 
 from .evaluation import trusted_model
-from .policies import policy_table
-from .training import check_spaces
+from .policies import fitted, policy_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def plot(env: Any, policy: Any = None, ax: "Axes | None" = None) -> "Axes":
+def plot(env: Any, policy: Any = None, ax: "Axes | None" = None, **game_options: Any) -> "Axes":
     """Draw values and actions, for an environment, a model or a game.
 
     A `Solution` (by default the optimal one) shows all its tied best actions, and a tabular
@@ -34,8 +33,10 @@ def plot(env: Any, policy: Any = None, ax: "Axes | None" = None) -> "Axes":
     if not isinstance(env, gym.Env):
         from .games import plot_game
 
-        return plot_game(env, policy, ax=ax)
-    check_spaces(policy, env)
+        return plot_game(env, policy, ax=ax, **game_options)
+    if game_options:
+        raise TypeError(f"plot has no option {next(iter(game_options))!r} here")
+    policy = fitted(policy, env)
     values, actions = values_and_actions(env, policy)
     inner = env.unwrapped
     ax = axes(ax)

@@ -17,10 +17,22 @@ from rlzoo.core.outcomes import ROW_TOLERANCE
 from rlzoo.core.spaces import codec
 from rlzoo.core.wrappers import unchanged
 
+from .training import check_spaces
+
 Observe = Callable[[int], Any]
 Chooser = Callable[[Any, Any, int], Any]  # (observation, mask, steps so far) → action
 
 _ASKS = 200  # a function is asked at least this often, so that a random one is caught
+
+
+def fitted(policy: Any, env: Any) -> Any:
+    """A policy, checked against `env` and, if that is one side of a game, taken for that side."""
+    if hasattr(getattr(env, "unwrapped", None), "game"):
+        from .games import for_view
+
+        policy = for_view(env, policy)
+    check_spaces(policy, env)
+    return policy
 
 
 def policy_table(policy: Any, mdp: MDP, observe: Observe = int, everywhere: bool = False) -> Any:
