@@ -1,0 +1,119 @@
+"""The maximum-likelihood model of the transitions seen so far. It stores only those.
+
+Each state and action has its mean reward and a list of links to the states that it has led to;
+what their probabilities leave over is the chance that the episode ends. Each link is also on a
+second list, of the links that enter its next state, which gives the predecessors.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlzoo.core import checks
+from rlzoo.core.kernel import kernel
+from rlzoo.core.loop import Transition
+from rlzoo.core.types import Floats, Ints
+
+END = 0  # link 0 is never used, so a fresh list is empty
+_PAIR = np.dtype([("reward", "f8"), ("tries", "i8"), ("first", "u4")])
+_LINK = np.dtype([("probability", "f8"), ("next_state", "u4"), ("sibling", "u4")])
+_ENTRANCE = np.dtype([("state", "u4"), ("other", "u4")])
+
+
+class LearnedModel(NamedTuple):
+    """Linked lists in flat arrays."""
+
+    pairs: np.ndarray  # (S, A): mean reward, number of tries, first link
+    links: np.ndarray  # probability, next state, and the pair's next link
+    entrances: np.ndarray  # for each link: where it comes from, and another into the same state
+    first_entrance: Ints  # by state
+    size: Ints  # the number of links in use, with END
+
+    @classmethod
+    def empty(cls, n_states: int, n_actions: int) -> "LearnedModel":
+        """Before any experience."""
+        lists = np.zeros(256, _LINK), np.zeros(256, _ENTRANCE), np.zeros(n_states, np.uint32)
+        return cls(np.zeros((n_states, n_actions), _PAIR), *lists, np.ones(1, np.int64))
+
+    def grown(self) -> "LearnedModel":
+        """With room for twice as many links."""
+        room = checks.integer("the number of learned links", 2 * len(self.links), 0, 2**32)
+        checks.memory(24 * room, f"a model of {room:,} links", "train for fewer steps")
+        links, entrances = (np.append(old, np.zeros_like(old)) for old in self[1:3])
+        return self._replace(links=links, entrances=entrances)
+
+    def is_sound(self) -> bool:
+        """Whether the kernels would stay inside the arrays, and reach the end of each list."""
+        size, n_states = self.size[0], len(self.pairs)
+        if not 0 < size < len(self.links) == len(self.entrances) or self.pairs["tries"].min() < 0:
+            return False
+        links, entrances = self.links[1:size], self.entrances[1:size]
+        bounds: list[tuple[Any, Any]] = [
+            (self.pairs["first"], size),
+            (self.first_entrance, size),
+            (links["next_state"], n_states),
+            (entrances["state"], n_states),
+            (links["sibling"], np.arange(1, size)),
+            (entrances["other"], np.arange(1, size)),
+        ]
+        return all((indices < limit).all() for indices, limit in bounds)
+
+    def successors(self, state: int, action: int) -> dict[int, float]:
+        """The estimated probability of each next state in which the episode goes on."""
+        found, link = {}, self.pairs[state, action]["first"]
+        while link != END:
+            probability, next_state, link = self.links[link].item()
+            found[next_state] = probability
+        return found
+
+
+@kernel
+def record(model: LearnedModel, step: Transition) -> None:
+    """Add one transition to the running means."""
+    pair = model.pairs[step.state, step.action]
+    pair["tries"] += 1
+    share = 1.0 / pair["tries"]
+    pair["reward"] += share * (step.reward - pair["reward"])
+    listed, index = step.terminated, pair["first"]
+    while index != END:
+        link = model.links[index]
+        happened = (link["next_state"] == step.next_state) & (not step.terminated)
+        link["probability"] += share * (happened - link["probability"])
+        listed, index = listed | happened, link["sibling"]
+    if not listed:
+        new = model.size[0]
+        link, entrance = model.links[new], model.entrances[new]
+        link["probability"], link["next_state"] = share, step.next_state
+        link["sibling"], pair["first"] = pair["first"], new
+        entrance["state"], entrance["other"] = step.state, model.first_entrance[step.next_state]
+        model.first_entrance[step.next_state], model.size[0] = new, new + 1
+
+
+@kernel
+def estimated_return(model: LearnedModel, pair: Any, gamma: float, values: Floats) -> float:
+    """R̂(s,a) + γ Σ T̂(s,a,s′) V(s′), for one of `model.pairs`."""
+    future, index = 0.0, pair["first"]
+    while index != END:
+        link = model.links[index]
+        future += link["probability"] * values[link["next_state"]]
+        index = link["sibling"]
+    return pair["reward"] + gamma * future
+
+
+@kernel
+def sample_next_state(model: LearnedModel, pair: Any, uniform: float) -> int:
+    """The next state that a number from [0, 1) selects, or −1 if the episode ends."""
+    index = pair["first"]
+    while index != END:
+        link = model.links[index]
+        uniform -= link["probability"]
+        if uniform < 0.0:
+            return np.int64(link["next_state"])  # type: ignore[return-value]
+        index = link["sibling"]
+    return -1
+
+
+@kernel
+def is_full(model: LearnedModel) -> bool:
+    """Whether the next transition might find no room."""
+    return model.size[0] == len(model.links)

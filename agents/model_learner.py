@@ -1,0 +1,114 @@
+"""What the agents that do dynamic programming on a learned model share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlzoo.core import checks
+from rlzoo.core.kernel import kernel
+from rlzoo.core.stream import Stream, new_stream
+from rlzoo.core.types import Bools, Floats, Ints
+
+from .exploration import Exploration, choose, faded
+from .learned_model import LearnedModel, estimated_return, is_full
+from .state_values import StateValueLearner
+
+
+class ModelTable(NamedTuple):
+    """A learned model, and the values that were last computed from it."""
+
+    model: LearnedModel
+    q: Floats
+    values: Floats
+    backups: Ints
+    legal: Bools
+    gamma: float
+    min_tries: int
+    exploration: Exploration
+    stream: Stream
+    extra: Any = None  # a subclass's own
+    log: Any = None
+
+
+@kernel
+def estimate(table: ModelTable, state: int, action: int) -> None:
+    """Q(s,a) ← R̂(s,a) + γ Σ T̂(s,a,s′) V(s′), once the pair has been tried often enough."""
+    at = np.uint64(state), np.uint64(action)
+    pair = table.model.pairs[at]
+    if pair["tries"] >= table.min_tries:
+        table.q[at] = estimated_return(table.model, pair, table.gamma, table.values)
+
+
+@kernel
+def look_ahead(table: ModelTable, state: int) -> None:
+    """`estimate` every action of a state."""
+    for action in range(table.q.shape[1]):
+        estimate(table, state, action)
+
+
+@kernel
+def explore(table: ModelTable, state: int) -> int:
+    """An action, by the exploration rule, which may fade with the steps taken from a state."""
+    s = np.uint64(state)
+    rule = faded(table.exploration, table.model.pairs[s]["tries"])
+    return choose(rule, table.q[s], table.legal[s], table.stream)
+
+
+@kernel
+def _full(table: ModelTable) -> bool:
+    return is_full(table.model)
+
+
+class ModelLearner(StateValueLearner):
+    """A learner over a `ModelTable`. A subclass says which states to back up.
+
+    Args:
+        exploration: "epsilon-greedy", with `epsilon`; "boltzmann", with `temperature`; or "greedy".
+        exploration_tau: Halves ε or the temperature in a state after this many steps from it.
+        initial_value: The worth of an action until it has been tried `min_tries` times. A value
+            above any that is possible makes the agent try everything that could matter.
+        gamma, seed: As for every learner.
+    """
+
+    act_kernel, full_kernel = explore, _full
+    bytes_per_pair = 41
+    growing = ("model.links", "model.entrances")
+
+    def __init__(
+        self,
+        env: Any,
+        *,
+        exploration: str = "epsilon-greedy",
+        epsilon: float = 0.1,
+        temperature: float = 1.0,
+        exploration_tau: float | None = None,
+        initial_value: float = 0.0,
+        min_tries: int = 1,
+        **options: Any,
+    ) -> None:
+        super().__init__(env, **options)
+        n_states, initial_value = self.shape[0], checks.number("initial_value", initial_value)
+        self.table = ModelTable(
+            model=LearnedModel.empty(*self.shape),
+            q=np.full(self.shape, initial_value),
+            values=np.full(n_states, initial_value),
+            backups=np.zeros(n_states, np.int64),
+            legal=np.ones(self.shape, np.bool_),
+            gamma=self.gamma,
+            min_tries=checks.integer("min_tries", min_tries, 1, 2**62),
+            exploration=Exploration.of(exploration, epsilon, temperature, exploration_tau),
+            stream=new_stream(self.seeds.agent),
+        )
+
+    @property
+    def model(self) -> LearnedModel:
+        """What it has learned of the environment."""
+        return self.table.model
+
+    def grow(self) -> None:
+        """Make room for more transitions."""
+        self.table = self.table._replace(model=self.model.grown())
+
+    def is_sound(self) -> bool:
+        """Whether the model's lists hold together."""
+        return self.model.is_sound()

@@ -1,0 +1,1 @@
+"""Prediction: learning the values of a fixed policy."""

@@ -1,0 +1,81 @@
+"""Prioritized sweeping: spend backups where values are about to change (Moore and Atkeson, 1993).
+
+After each step, back up the state just left and then the k states of highest priority:
+
+    V(s) ← max_a [R̂(s,a) + γ Σ T̂(s,a,s′) V(s′)]
+    priority(p) ← max(priority(p), |ΔV(s)| T̂(p,a,s)), for each predecessor p of s
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlzoo.core import checks
+from rlzoo.core.kernel import kernel
+from rlzoo.core.loop import Transition
+
+from .learned_model import END, record
+from .model_learner import ModelLearner, ModelTable, look_ahead
+from .places import are_places
+from .priority_queue import PriorityQueue, pop, promote
+from .state_values import set_value
+from .tabular import best_value
+
+
+class Sweeping(NamedTuple):
+    """The states that wait for a backup, and the settings that govern them."""
+
+    queue: PriorityQueue
+    planning_steps: int
+    threshold: float
+
+
+@kernel
+def _learn(table: ModelTable, step: Transition) -> None:
+    record(table.model, step)
+    queue, planning_steps, _ = table.extra
+    promote(queue, step.state, np.inf)
+    for _ in range(1 + planning_steps):
+        if queue.size[0] == 0:
+            break
+        state = pop(queue)
+        look_ahead(table, state)
+        _tell_predecessors(table, state, set_value(table, state, best_value(table, state)))
+
+
+@kernel
+def _tell_predecessors(table: ModelTable, state: int, change: float) -> None:
+    model, (queue, _, threshold) = table.model, table.extra
+    link = model.first_entrance[state]
+    while link != END and change > threshold:
+        priority, entrance = change * model.links[link]["probability"], model.entrances[link]
+        if priority > threshold:
+            promote(queue, entrance["state"], priority)
+        link = entrance["other"]
+
+
+class PrioritizedSweeping(ModelLearner):
+    """Prioritized sweeping over a learned stochastic model. `ModelLearner` has more settings.
+
+    Args:
+        planning_steps: k, the most backups that the queue gets after each real step.
+        threshold: A priority this small or smaller does not put a state in the queue.
+    """
+
+    learn_kernel = _learn
+
+    def __init__(
+        self, env: Any, *, planning_steps: int = 50, threshold: float = 1e-4, **options: Any
+    ) -> None:
+        super().__init__(env, **options)
+        sweeping = Sweeping(
+            PriorityQueue.empty(self.shape[0]),
+            checks.integer("planning_steps", planning_steps, 0, 10**6),
+            checks.number("threshold", threshold, 0),
+        )
+        self.table = self.table._replace(extra=sweeping)
+
+    def is_sound(self) -> bool:
+        """Whether the model's lists and the queue hold together."""
+        states, _, places, size = self.table.extra.queue
+        return super().is_sound() and are_places(places, states[1:], size[0])
