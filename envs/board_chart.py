@@ -33,4 +33,9 @@ def plot(
     other = (*labels[state, 2 - 2 * player : 4 - 2 * player], game.possible_agents[1 - player])
     for row, column, text in [*game.landmarks(), other]:
         ax.text(column, row, text, ha="center", va="center", fontsize=8, fontweight="bold")
+    ax.update_datalim(
+        [(column + side, row) for row, column, _ in game.landmarks() for side in (-0.4, 0.4)]
+    )
+    ax.set_xlim(*ax.dataLim.intervalx)
+    ax.set_frame_on(False)
     ax.set_title(f"{name} on each square, the rest as in {game.decode(state)}", fontsize=10)

@@ -64,7 +64,7 @@ def _by_highs(payoffs: Floats) -> Equilibrium:
 @kernel(allocates=True)
 def _solve(payoffs: Floats, row: Floats, column: Floats) -> tuple[float, bool]:
     m, n = payoffs.shape
-    work = Tableau(np.empty((m + 1, n + 1)), np.empty(m, np.int64), np.empty(n, np.int64))
+    work = Tableau(np.empty((m + 1, n + 1)), np.empty(m, np.int64), np.empty(n, np.int64), False)
     value = equilibrium(payoffs, row, column, work)
     floor, ceiling = guarantees(payoffs, row, column)
     stake = largest = 0.0  # the mean size of a payoff in play, and the size of any

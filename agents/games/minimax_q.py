@@ -124,7 +124,7 @@ class MinimaxQ(GameLearner):
             values=np.full(n, start),
             row=np.full((n, rows), 1 / rows),
             column=np.full((n, columns), 1 / columns),
-            work=Tableau.of(rows, columns),
+            work=Tableau.of(rows, columns, share_ties=True),
             stream=new_stream(self.seeds.agent),
             gamma=self.gamma,
             step_size=StepSize.of(alpha, tau),

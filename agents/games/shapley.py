@@ -5,8 +5,7 @@ V(s) ← the value of the matrix game Q(s,·,·)
 """
 
 import math
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -14,17 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlzoo.agents.planning.bellman import expected_return
+from rlzoo.agents.planning.bellman import EPSILON, expected_return
+from rlzoo.agents.planning.solution import warn_unconverged
 from rlzoo.core import checks
+from rlzoo.core.files import write_csv
 from rlzoo.core.game import MarkovGame
 from rlzoo.core.kernel import kernel
 from rlzoo.core.outcomes import Outcomes
-from rlzoo.core.types import Floats
+from rlzoo.core.types import Floats, PathLike
 
 from .matrix_game import solve_matrix_game
 from .simplex import Tableau, equilibrium, guarantees
-
-_EPSILON = float(np.finfo(np.float64).eps)
 
 
 class _Stage(NamedTuple):
@@ -107,6 +106,14 @@ class GameSolution:
         q = np.add.reduceat(probabilities * returns, offsets[:-1])
         return q.reshape(-1, *self.game.n_actions)
 
+    def to_csv(self, path: PathLike, players: Sequence[str] = ("first", "second")) -> None:
+        """Write each state's label, its value, and the probability of each player's actions."""
+        sides = zip(players, self.game.action_labels, strict=True)
+        header = [f"{player}: {label}" for player, labels in sides for label in labels]
+        numbers = np.column_stack([self.values, *self.policies]).tolist()
+        rows = zip(self.game.state_labels, numbers, strict=True)
+        write_csv(path, ["state", "value", *header], ([label, *row] for label, row in rows))
+
     def __repr__(self) -> str:
         return (
             f"GameSolution(start_value={self.start_value:.8g}, error_bound={self.error_bound:.2g})"
@@ -142,18 +149,21 @@ def solve_game(
     else:
         bound = _bound_by_responses(game, stage)
     converged = bound <= tolerance
-    if not converged and not (rate < 1 and rate * change <= noise):  # rounding is no fault
-        warnings.warn(
-            f"after {iterations:,} sweeps the game's error bound is {bound:.2g}, above the "
-            f"tolerance {tolerance:g}" + ("; a gamma below 1 always converges" * (rate == 1)),
-            RuntimeWarning,
-            stacklevel=2,
-        )
+    if not converged:
+        why = f"to {tolerance:g}: the closest that it can prove is {bound:.2g}"
+        warn_unconverged("solve", why + ("; try a gamma below 1" if rate == 1 else ""))
     return GameSolution(game, stage.values, (stage.row, stage.column), bound, converged, iterations)
 
 
-def value_within(game: MarkovGame, horizon: int) -> float:
+def solve_to_scale(game: MarkovGame) -> GameSolution:
+    """`solve_game`, to a tolerance that suits the size of the rewards."""
+    return solve_game(game, 1e-6 * (float(np.abs(game.rewards[0]).max()) or 1.0))
+
+
+def value_within(game: MarkovGame, horizon: int | None) -> float:
     """The start value of a zero-sum game that is cut after `horizon` steps."""
+    if horizon is None:
+        return solve_to_scale(game).start_value
     rate = _contraction(game)
     accuracy = 1e-11 * float(np.abs(game.rewards[0]).max())
     for left, (stage, change, noise) in zip(
@@ -168,7 +178,7 @@ def value_within(game: MarkovGame, horizon: int) -> float:
 def _at_start(game: MarkovGame, values: Floats) -> float:
     """The mean over the starts. That of a fair game is 0, and not a speck of rounding."""
     mean = float(game.start @ values)
-    return mean if abs(mean) > _EPSILON * np.abs(game.rewards[0]).max() else 0.0
+    return mean if abs(mean) > EPSILON * np.abs(game.rewards[0]).max() else 0.0
 
 
 def _sweeps(game: MarkovGame, largest_gap: float) -> Iterator[tuple[_Stage, float, float]]:
@@ -180,7 +190,7 @@ def _sweeps(game: MarkovGame, largest_gap: float) -> Iterator[tuple[_Stage, floa
     largest_reward = float(np.abs(outcomes.rewards).max())
     while True:
         later = stage.values.copy()
-        noise = _EPSILON * terms * (largest_reward + float(np.abs(later).max()))
+        noise = EPSILON * terms * (largest_reward + float(np.abs(later).max()))
         if not math.isfinite(noise):
             raise ValueError("the game's values overflow; scale its rewards down")
         _sweep(outcomes, game.gamma, later, stage, q, work)

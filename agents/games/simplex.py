@@ -22,12 +22,13 @@ class Tableau(NamedTuple):
     cells: Floats
     basic: Ints  # each row's variable: column j's y is j, and row i's slack is n_columns + i
     nonbasic: Ints
+    share_ties: bool  # whether tied saddle points are equally likely, or the first is taken
 
     @classmethod
-    def of(cls, rows: int, columns: int) -> "Tableau":
+    def of(cls, rows: int, columns: int, share_ties: bool = False) -> "Tableau":
         """Room for this many rows and columns of payoffs."""
         cells = np.zeros((rows + 1, columns + 1))
-        return cls(cells, np.zeros(rows, np.int64), np.zeros(columns, np.int64))
+        return cls(cells, np.zeros(rows, np.int64), np.zeros(columns, np.int64), share_ties)
 
 
 @kernel(inline=False)
@@ -36,30 +37,31 @@ def equilibrium(payoffs: Floats, row: Floats, column: Floats, work: Tableau) -> 
     m, n = payoffs.shape
     maximin, minimax, least, most, best_row, best_column = -np.inf, np.inf, np.inf, -np.inf, 0, 0
     for i in range(m):
-        row[i], worst = 0.0, np.inf
+        worst = np.inf
         for j in range(n):
             worst = min(worst, payoffs[i, j])
-        least = min(least, worst)
+        row[i], least = worst, min(least, worst)
         if worst > maximin:
             maximin, best_row = worst, i
     for j in range(n):
-        column[j], worst = 0.0, -np.inf
+        worst = -np.inf
         for i in range(m):
             worst = max(worst, payoffs[i, j])
-        most = max(most, worst)
+        column[j], most = worst, max(most, worst)
         if worst < minimax:
             minimax, best_column = worst, j
     if maximin == minimax:  # a saddle point
-        row[best_row] = column[best_column] = 1.0
+        _choose(row, m, best_row, work.share_ties)
+        _choose(column, n, best_column, work.share_ties)
         return maximin
 
-    cells, basic, nonbasic = work
+    cells, basic, nonbasic, _ = work
     for i in range(m):
         for j in range(n):
             cells[i, j] = 1.0 + (payoffs[i, j] - least) / (most - least)
-        cells[i, n], basic[i] = 1.0, n + i
+        cells[i, n], basic[i], row[i] = 1.0, n + i, 0.0
     for j in range(n):
-        cells[m, j], nonbasic[j] = -1.0, j
+        cells[m, j], nonbasic[j], column[j] = -1.0, j, 0.0
     cells[m, n] = 0.0
     _optimise(work, m, n)
     for i in range(m):
@@ -90,6 +92,18 @@ def guarantees(payoffs: Floats, row: Floats, column: Floats) -> tuple[float, flo
             total += payoffs[i, j] * column[j]
         ceiling = max(ceiling, total)
     return floor, ceiling
+
+
+@kernel
+def _choose(scores: Floats, n: int, best: int, share_ties: bool) -> None:
+    """Turn the actions' scores into a strategy."""
+    top, count = scores[best], 0
+    for k in range(n):
+        count += scores[k] == top
+    chance = 1.0 / count if share_ties and count > 1 else 0.0
+    for k in range(n):
+        scores[k] = chance if scores[k] == top else 0.0
+    scores[best] = chance if chance > 0.0 else 1.0
 
 
 @kernel

@@ -86,8 +86,8 @@ class SoccerGame(BoardGame):
         return self.last_move() if scorer is None else f"{self.possible_agents[scorer]} scores"
 
     def landmarks(self) -> list[tuple[float, float, str]]:
-        """The first player's goal."""
-        return [(1.5, -0.85, "A\nscores\nhere")]
+        """The goals."""
+        return [(1.5, -0.85, "A\nscores\nhere"), (1.5, COLUMNS - 0.15, "B\nscores\nhere")]
 
     def text(self) -> str:
         """The pitch. The player with the ball is in capitals, and the gaps are the goals."""

@@ -8,7 +8,7 @@ from gymnasium.envs.registration import load_env_creator
 from pettingzoo import AECEnv
 
 from rlzoo import agents
-from rlzoo.agents.games.shapley import GameSolution, solve_game, value_within
+from rlzoo.agents.games.shapley import GameSolution, solve_to_scale, value_within
 from rlzoo.core import checks
 from rlzoo.core.game import MarkovGame
 from rlzoo.core.markov_game_env import GameView, MarkovGameEnv
@@ -132,7 +132,7 @@ def exact_score(
     model = _hostile(model, side)
     known, key = _optima.setdefault(game.markov_game, {}), (side, model.gamma, horizon)
     if key not in known:
-        value = solve_game(model).start_value if horizon is None else value_within(model, horizon)
+        value = value_within(model, horizon)
         known[key] = 0.0 - value if side else value
     value = optimal = known[key]
     if not named:
@@ -204,7 +204,7 @@ def plot_finite(
     from rlzoo.core.charts import axes
 
     model, side = finite.markov_game, _side(finite, player, policy)
-    policy = solve_game(_hostile(model, side)) if policy is None else policy
+    policy = solve_to_scale(_hostile(model, side)) if policy is None else policy
     mixed = mixed_policy(finite, policy, side)
     if isinstance(policy, GameSolution | agents.MinimaxQ):
         values: Floats = 0.0 - policy.values if side else policy.values

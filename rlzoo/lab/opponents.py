@@ -8,7 +8,7 @@ import numpy as np
 
 from rlzoo.agents.agent import Agent, Spaces
 from rlzoo.agents.games.learner import GameLearner, GameSpaces
-from rlzoo.agents.games.shapley import GameSolution, solve_game
+from rlzoo.agents.games.shapley import GameSolution, solve_to_scale
 from rlzoo.agents.learner import Learner
 from rlzoo.core import checks
 from rlzoo.core.game import MarkovGame
@@ -35,7 +35,7 @@ def mixed_policy(game: MarkovGameEnv, policy: Any, player: int, name: str = "pol
     model = game.markov_game
     policy = _loaded(policy, name, NAMES)
     if isinstance(policy, str):
-        policy = _uniform(model, player) if policy == "random" else solve_game(model)
+        policy = _uniform(model, player) if policy == "random" else solve_to_scale(model)
     if isinstance(policy, GameLearner):
         _check_fit(policy, game, player)
     if isinstance(policy, GameSolution) or hasattr(policy, "policies"):
