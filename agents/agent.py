@@ -43,10 +43,11 @@ class Spaces(NamedTuple):
 
 
 class Budget(NamedTuple):
-    """How much more to train. Exactly one of the two is set."""
+    """How much more to train. Exactly one of the two counts is set."""
 
     steps: int | None
     episodes: int | None
+    compiled: bool = True  # False asks for `reset` and `step`
 
 
 Report = Callable[[Floats, Ints], None]

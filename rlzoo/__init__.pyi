@@ -9,6 +9,7 @@ from .core.models import model as model
 from .lab.backup_diagram import plot_backup as plot_backup
 from .lab.bandits import testbed as testbed
 from .lab.catalogue import load as load
+from .lab.coevolution import plot_coevolution as plot_coevolution
 from .lab.comparison import compare as compare
 from .lab.evaluation import Score as Score
 from .lab.evaluation import evaluate as evaluate

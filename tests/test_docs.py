@@ -17,7 +17,7 @@ BLOCK = re.compile(r"(<!-- slow -->\n)?```python\n(.*?)```", re.DOTALL)
 def test_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
     """A comment of the form `# prints X` is a promise."""
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "manual"}
+    names = {"__name__": "__main__"}
     for slow, source in BLOCK.findall(page.read_text("utf-8")):
         code = compile(source, page.name, "exec")
         if not slow:

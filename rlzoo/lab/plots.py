@@ -20,11 +20,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def plot(env: Any, policy: Any = None, ax: "Axes | None" = None, **game_options: Any) -> "Axes":
+def plot(env: Any, policy: Any = None, ax: "Axes | None" = None, **options: Any) -> "Axes":
     """Draw values and actions, for an environment, a model or a game.
 
     A `Solution` (by default the optimal one) shows all its tied best actions, and a tabular
-    learner the values that it has learned. Any other policy shows its exact values.
+    learner the values that it has learned. Any other policy shows its exact values. `options`
+    choose what to show of a problem with more dimensions than a picture has.
     """
     from rlzoo.core.charts import axes
 
@@ -33,14 +34,14 @@ def plot(env: Any, policy: Any = None, ax: "Axes | None" = None, **game_options:
     if not isinstance(env, gym.Env):
         from .games import plot_game
 
-        return plot_game(env, policy, ax=ax, **game_options)
-    if game_options:
-        raise TypeError(f"plot has no option {next(iter(game_options))!r} here")
+        return plot_game(env, policy, ax=ax, **options)
     policy = fitted(policy, env)
     values, actions = values_and_actions(env, policy)
     inner = env.unwrapped
     ax = axes(ax)
-    (inner if isinstance(inner, SimulatedEnv) else MDPEnv(model(inner))).plot(ax, values, actions)
+    (inner if isinstance(inner, SimulatedEnv) else MDPEnv(model(inner))).plot(
+        ax, values, actions, **options
+    )
     return ax
 
 

@@ -71,6 +71,15 @@ def chooser(policy: Any, env: Any, rng: np.random.Generator) -> Chooser:
         sampler = copy.deepcopy(env.action_space)
         sampler.seed(int(rng.integers(2**63)))
         return lambda _, mask, __: sampler.sample(mask)
+    if hasattr(policy, "controller"):  # it has a memory, so each episode needs a fresh one
+        side, flying = getattr(env.unwrapped, "player", 0), []
+
+        def control(observation: Any, mask: Any, step: int) -> Any:
+            if step == 0:
+                flying[:] = [policy.controller(side)]
+            return flying[0](observation)
+
+        return control
     if hasattr(policy, "act"):
         agent = copy.deepcopy(policy)
 

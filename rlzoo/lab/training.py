@@ -79,7 +79,7 @@ def train(
     if hasattr(agent, "fit") and not hasattr(agent, "observe"):
         if opponent is not None or seed is not None:
             raise ValueError(f"{type(agent).__name__} takes neither opponent nor seed in train")
-        run.fit()
+        run.fit(compiled)
     else:
         route = _route(agent, env, opponent, checks.seed("seed", seed), compiled, bool(amount))
         if route is not None:
@@ -213,14 +213,14 @@ class _Run:
                 self.agent.env_state = _env_state(self.env.unwrapped)
             self._record(chunk, resumable=not route.mid_episode)
 
-    def fit(self) -> None:
+    def fit(self, compiled: bool) -> None:
         def report(returns: Floats, lengths: Ints) -> None:
             self._record(Chunk(returns, lengths, int(np.sum(lengths))), resumable=True)
 
         left = self.goal - self.done
         if left:
             budget = Budget(left, None) if self.unit == "steps" else Budget(None, left)
-            self.agent.fit(self.env, budget, report)
+            self.agent.fit(self.env, budget._replace(compiled=compiled), report)
 
     def _record(self, chunk: Chunk, resumable: bool) -> None:
         now = time.perf_counter()
