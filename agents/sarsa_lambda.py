@@ -35,7 +35,14 @@ def _act(table: QTable, state: int) -> int:
 class SarsaLambda(TraceLearner, metaclass=ABCMeta):
     """On-policy control with traces. `TraceLearner` and `QLearner` list the settings.
 
-    Given `Box` observations, it is a `TiledSarsaLambda`, with that class's settings.
+    Given `Box` observations, it is a `TiledSarsaLambda`: it learns over tile coding, and has
+    `action_values(observation)` in place of `q_values` and `policy`.
+
+    Args:
+        tilings: For a `Box`, the number of grids.
+        tiles: For a `Box`, the number of tiles across each axis.
+        bounds: For a `Box`, a (low, high) for each axis, to tile in place of the space's own.
+            Observations outside them count as on their edge.
     """
 
     act_kernel, learn_kernel = _act, _learn
@@ -44,6 +51,18 @@ class SarsaLambda(TraceLearner, metaclass=ABCMeta):
         if cls is SarsaLambda and isinstance(getattr(env, "observation_space", None), Box):
             return TiledSarsaLambda(env, *args, **settings)
         return super().__new__(cls, env, *args, **settings)
+
+    def __init__(
+        self,
+        env: Any,
+        *,
+        tilings: int = 16,
+        tiles: int = 8,
+        bounds: Any = None,
+        tau: float | None = 300.0,
+        **options: Any,
+    ) -> None:
+        super().__init__(env, tau=tau, **options)
 
 
 SarsaLambda.register(TiledSarsaLambda)

@@ -89,14 +89,7 @@ def _choose(table: TileTable) -> int:
 
 
 class TiledSarsaLambda(Tracing, Learner):
-    """What `SarsaLambda` is on `Box` observations. The other settings are as for a table.
-
-    Args:
-        tilings: The number of grids.
-        tiles: The number of tiles across each axis.
-        bounds: A (low, high) for each axis, to tile in place of the space's own. Observations
-            outside them count as on their edge.
-    """
+    """What `SarsaLambda` is on `Box` observations, with the same settings."""
 
     act_kernel, learn_kernel = _act, _learn
 
@@ -111,7 +104,7 @@ class TiledSarsaLambda(Tracing, Learner):
         traces: str = "replacing",
         cutoff: float = 0.001,
         alpha: float = 0.5,
-        tau: float | None = 1000.0,
+        tau: float | None = 300.0,
         exploration: str = "epsilon-greedy",
         epsilon: float = 0.1,
         temperature: float = 1.0,

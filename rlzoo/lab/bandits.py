@@ -1,6 +1,10 @@
 """`testbed`: a bandit strategy's average over many problems, in one compiled call."""
 
+# ruff: noqa: PT028  (`testbed` is no test)
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -8,15 +12,17 @@ from gymnasium.spaces import Discrete
 
 from rlzoo.agents.agent import Seeds, Spaces
 from rlzoo.core import checks
+from rlzoo.core.files import write_csv
 from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Brain, Transition
-from rlzoo.core.types import Floats
+from rlzoo.core.types import Floats, PathLike
 from rlzoo.envs.bandit.env import Arms, BanditEnv, pull
 
 from .catalogue import make_agent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 STRATEGIES = ("action-values", "ucb", "thompson-sampling")
 CONDITIONS = ("limited", "unlimited", "weighted")
@@ -134,6 +140,28 @@ def testbed(
 
 
 testbed.__test__ = False  # type: ignore[attr-defined]  # or pytest runs it wherever it is imported
+
+
+def draw_curves(figure: "Figure", results: Sequence[BanditResult]) -> None:
+    """Draw some strategies' payoff and best pulls, side by side."""
+    for ax, measure in zip(figure.subplots(1, 2), ("payoff", "best"), strict=True):
+        for result in results:
+            result.plot(ax, y=measure)
+    figure.legend(handles=ax.lines, loc="outside lower center", ncols=2, fontsize=8, frameon=False)
+
+
+def save_curves(results: Sequence[BanditResult], folder: PathLike) -> None:
+    """Write some strategies' curves as curves.csv and curves.png."""
+    from rlzoo.core.charts import new_figure, save_figure
+
+    rows = (
+        (result.label, number, *measures)
+        for result in results
+        for number, measures in enumerate(np.c_[result.payoff, result.regret, result.best], 1)
+    )
+    write_csv(Path(folder, "curves.csv"), ("strategy", "pull", *MEASURES), rows)
+    draw_curves(figure := new_figure(), results)
+    save_figure(figure, Path(folder, "curves.png"))
 
 
 def _weights(pulls: int, gamma: float) -> Floats:
