@@ -79,7 +79,7 @@ class BanditEnv(SimulatedEnv):
     ) -> None:
         super().__init__(render_mode)
         if arms is None:
-            arms = next((len(given) for given in (means, stds) if np.iterable(given)), 10)
+            arms = next((np.size(given) for given in (means, stds) if np.iterable(given)), 10)
         n = checks.integer("arms", arms, 1, MAX_ARMS)
         rng = np.random.default_rng(checks.integer("problem_seed", problem_seed, 0))
         if means is None:
@@ -162,8 +162,8 @@ class BanditEnv(SimulatedEnv):
 
     @cached_property
     def _interpreted(self) -> tuple[Any, Any, Any]:
-        views: list[Any] = [array.data for array in self.world[:3]]  # type: ignore[union-attr]
-        return Arms(*views, *self.world[3:]), interpreted(_reset), interpreted(pull)
+        views = [getattr(part, "data", part) for part in self.world]  # quicker to index
+        return Arms._make(views), interpreted(_reset), interpreted(pull)
 
     def _show(self, move: Move) -> None:
         self.pulls.append(move)

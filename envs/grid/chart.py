@@ -1,6 +1,6 @@
 """A grid world's values and policy, as on the lecture's slides."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -43,6 +43,6 @@ def plot(env: "GridEnv", ax: Axes, values: Floats, actions: Bools) -> None:
         length = (0.25 if numbered else 0.4) * (1 + alone)
         dx, dy = np.take([0, 1, 0, -1], action) * length, np.take([-1, 0, 1, 0], action) * length
         x, y = columns[state] - alone * dx / 2, rows[state] - alone * dy / 2 - 0.12 * numbered
-        shape = {"headwidth": 4, "headlength": 4, "headaxislength": 3.6, "color": "#2b303a"}
+        shape: Any = {"headwidth": 4, "headlength": 4, "headaxislength": 3.6, "color": "#2b303a"}
         width = 0.03 if numbered else 0.08
         ax.quiver(x, y, dx, dy, angles="xy", units="xy", scale=1, width=width, **shape)

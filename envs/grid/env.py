@@ -38,7 +38,7 @@ def grid_model(
     ahead = np.where((ahead < 0) | ending[:, None], states[:, None], ahead)
 
     # For each action: its own direction, then the one to its left, then the one to its right.
-    next_states = ahead[:, (np.arange(4)[:, None] + [0, -1, 1]) % 4]
+    next_states = ahead[:, [[a, (a - 1) % 4, (a + 1) % 4] for a in range(4)]]
     probabilities = np.tile([1 - slip, slip / 2, slip / 2], (len(states), 4, 1))
     for later, earlier in ((2, 1), (2, 0), (1, 0)):
         same = next_states[..., later] == next_states[..., earlier]

@@ -1,7 +1,7 @@
 """`rlzoo evaluate`."""
 
 import dataclasses
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -27,7 +27,7 @@ def evaluate(
 
     subject = open_subject(target, policy, env, opponent=opponent, player=player)
     terms = {"gamma": gamma, "horizon": horizon, "criterion": criterion, "episodes": episodes}
-    options = subject.scoring | {name: v for name, v in terms.items() if v is not None}
+    options: Any = subject.scoring | {name: v for name, v in terms.items() if v is not None}
     score = rlzoo.evaluate(
         subject.env, subject.policy, seed=seed, **options, **subject.game_options
     )

@@ -1,7 +1,7 @@
 """`rlzoo play`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -31,7 +31,7 @@ def play(
     subject, chosen, options, _ = open_subject(
         target, "human" if human else policy, env, opponent=opponent, player=player
     )
-    limits = {"episodes": episodes, "max_steps": max_steps, "fps": fps, "seed": seed}
+    limits: Any = {"episodes": episodes, "max_steps": max_steps, "fps": fps, "seed": seed}
     history = rlzoo.play(subject, chosen, record=record, **limits, **options)
     if as_json:
         print_json({"returns": history.returns, "lengths": history.lengths, "record": record})

@@ -52,7 +52,7 @@ def plot_by_state(
     second = ax.twinx()
     x, y = _positions(ax.xaxis, state_labels), _positions(second.yaxis, action_labels)
     order = np.argsort(x)
-    order = order[actions.any(axis=1)[order]]
+    order = order[actions[order].any(axis=1)]
     ax.plot(x[order], values[order], color="C0", marker="o" if len(order) < 30 else "")
     states, chosen = np.nonzero(actions)
     second.plot(x[states], y[chosen], "s", color="C1", markersize=3, rasterized=len(x) > 5000)

@@ -25,12 +25,13 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self.metadata = {**env.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
         self.render_mode = env.render_mode
         self.single_observation_space: Any = env.observation_space
-        self.single_action_space: Any = env.action_space
+        actions: Any = env.action_space
+        self.single_action_space = actions
         self.observation_space = batch_space(env.observation_space, self.num_envs)
         self.action_space = batch_space(env.action_space, self.num_envs)
         limit = 2**62 if max_episode_steps in (None, -1) else max_episode_steps
         self._limit = checks.integer("max_episode_steps", limit, 1)
-        self._n_actions = int(self.single_action_space.n)
+        self._n_actions = int(actions.n)
         self._states = np.zeros(self.num_envs, np.int64)
         self._lengths = np.zeros(self.num_envs, np.int64)  # −1 once an episode has ended
         self._ready = False

@@ -102,7 +102,7 @@ class Scorer:
         """Score a policy."""
         if not isinstance(self.env, MDP | gym.Env):
             return self._in_game(policy)
-        env = self.env
+        env: Any = self.env
         if isinstance(env, MDP):
             env = Spaces(*map(gym.spaces.Discrete, env.mask.shape))
         policy = fitted(policy, env)

@@ -72,7 +72,7 @@ def chooser(policy: Any, env: Any, rng: np.random.Generator) -> Chooser:
         sampler.seed(int(rng.integers(2**63)))
         return lambda _, mask, __: sampler.sample(mask)
     if hasattr(policy, "controller"):  # it has a memory, so each episode needs a fresh one
-        side, flying = getattr(env.unwrapped, "player", 0), []
+        side, flying = getattr(env.unwrapped, "player", 0), list[Any]()
 
         def control(observation: Any, mask: Any, step: int) -> Any:
             if step == 0:
