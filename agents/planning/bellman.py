@@ -87,9 +87,10 @@ def first_legal(mdp: MDP) -> Ints:
 
 def magnitude(values: Floats) -> float:
     """The largest finite absolute value."""
-    size = np.abs(values)
-    top = size.max(initial=0.0)
-    return float(top if top < np.inf else size.max(initial=0.0, where=size < np.inf))
+    top = max(values.max(initial=0.0), -values.min(initial=0.0))
+    return float(
+        top if top < np.inf else np.abs(values).max(initial=0.0, where=np.isfinite(values))
+    )
 
 
 def distance(first: Floats, second: Floats) -> float:

@@ -45,7 +45,7 @@ class Flow:
 def value_within(mdp: MDP, rule: Rule, horizon: int) -> float:
     """The expected return of episodes cut at `horizon` steps."""
     flow, total, done = Flow(mdp), 0.0, 0
-    largest = max(mdp.outcomes.rewards.max(), -mdp.outcomes.rewards.min())
+    largest = magnitude(mdp.outcomes.rewards)
     while done < horizon:
         steps = min(32 + done // 2, horizon - done)
         total, done = total + flow.advance(rule, steps), done + steps
@@ -103,7 +103,7 @@ def _sum_of_powers(matrix: Floats, steps: int) -> tuple[Floats, float]:
             if bit == "1":
                 last_rows = np.vstack([last_rows, power[-1]])
                 total, power = total + power, power @ matrix
-            if not magnitude(power) < 1e6:
+            if not np.abs(power).max() < 1e6:
                 return total[:, 0], np.inf
     return total[:, 0], float(np.sqrt(steps * (last_rows[:, 0] ** 2).sum()))
 

@@ -27,25 +27,28 @@ def solve_mixing(mdp: MDP, rewards: Rewards, tolerance: float) -> Solution | Non
     first_rows = np.arange(0, mdp.mask.size + 1, mdp.n_actions, dtype=np.uint64)
     sweeper = Sweeper(rows.frozen(), first_rows, np.zeros(mdp.n_states), mdp.gamma, in_place=False)
     ahead = mdp.gamma / (1 - mdp.gamma)
+    sweeper.start_greedily()
+    sweeper.follow(2)
+    sweeper.values -= sweeper.values.mean()
     while sweeper.sweeps < _PATIENCE:
         low, high = sweeper.improve()
         size = magnitude(sweeper.values) + max(high, -low)
         noise = rounding(rewards.width) * (size + rewards.cancelled)
-        if (high - low) * ahead <= tolerance / 2 or high - low <= noise:
+        if (high - low) * ahead <= 1.5 * tolerance or high - low <= noise:
             values = sweeper.values + ahead * (low + high) / 2
             bound = ahead * (high - low) / 2 + (1 + ahead) * noise + 4 * EPSILON * magnitude(values)
             policy = (sweeper.choices - first_rows[:-1]).astype(np.int64)
             backups = sweeper.sweeps * mdp.n_states
             return Solution(mdp, values, policy, bound, True, sweeper.improvements, backups)
-        policy_rows, spread = sweeper.policy(), high - low
+        spread = high - low
         # A policy that has nearly stopped changing is worth evaluating to the end.
-        enough = max(spread * min(0.1, 10 * spread / size) ** 2, tolerance / 4 / ahead, noise / 2)
-        for _ in range(10):
-            before, spread = spread, np.ptp(sweeper.follow(policy_rows, 2))
+        enough = max(spread * min(0.1, spread / size), 2 * tolerance * (1 - mdp.gamma), noise / 2)
+        for _ in range(20):
+            before, spread = spread, np.ptp(sweeper.follow(1))
             if spread <= enough:
                 break
         else:
-            if spread > 0.8 * before:
+            if spread > 0.9 * before:
                 return None
         sweeper.values -= sweeper.values.mean()  # small numbers round less; a shift changes nothing
     return None

@@ -95,7 +95,7 @@ class OrderedSolver:
         bonus = max(min(tolerance, scale) / 100, 1e-300)
         best = None
         while True:
-            sweeper.set_bonus(-bonus)
+            sweeper.restart(-bonus)
             change = self.settle(lambda change: change <= -sweeper.bonus / 2)
             low, choices = sweeper.values.copy(), sweeper.choices.copy()
             floor, gap = 3 * self._noise(), np.inf
@@ -108,7 +108,7 @@ class OrderedSolver:
             if change + self._noise() > bonus:
                 break
             # A bonus above some loop's cost makes it gain for ever, and then this does not settle.
-            sweeper.set_bonus(bonus)
+            sweeper.restart(bonus)
             if self.settle(lambda change: change <= sweeper.bonus / 2) + self._noise() <= bonus:
                 best, gap = (low, sweeper.values.copy(), choices), (sweeper.values - low).max() / 2
             if gap <= 0.9 * tolerance or bonus <= floor * 1.1:
@@ -137,9 +137,8 @@ class OrderedSolver:
 
     def _follow_policy(self) -> None:
         """Sweep the chosen rows. If the changes shrink in proportion, jump to their sum."""
-        policy = self.sweeper.policy()
-        before = self.sweeper.follow(policy, _POLICY_SWEEPS - 1)
-        after = self.sweeper.follow(policy, 1)
+        before = self.sweeper.follow(_POLICY_SWEEPS - 1)
+        after = self.sweeper.follow(1)
         if (top := magnitude(before)) > 0:
             before, after = before / top, after / top
             ratio = np.einsum("i,i", after, before) / np.einsum("i,i", before, before)
@@ -169,7 +168,7 @@ class OrderedSolver:
             sweeper.choices[stuck] = exits[stuck]
         rows = sweeper.choices.astype(np.int64)
         sweeper.values[:] = Equations(matrix[rows], leak[rows]).solve(rewards[rows] + sweeper.bonus)
-        sweeper.set_bonus(sweeper.bonus)
+        sweeper.restart(sweeper.bonus)
         return True
 
 

@@ -14,6 +14,8 @@ from rlzoo.core.mdp import MDP
 from rlzoo.core.outcomes import Outcomes
 from rlzoo.core.types import Floats, Ints
 
+from .prefetch import prefetch
+
 
 class Rows(NamedTuple):
     """Rows with one reward each. Indices are unsigned, which spares a test for negative ones."""
@@ -71,6 +73,36 @@ def pack(mdp: MDP, rewards: Floats, order: Ints, labels: Ints | None = None) -> 
 
 
 @kernel
+def _repeats(rows: Rows, row: int, reward: float, end: int) -> bool:
+    """Whether the outcomes from this row's end to `end` are its own again, for no more reward."""
+    k, middle = rows.offsets[row], rows.offsets[row + np.uint64(1)]
+    length = middle - k
+    if end - middle != length or reward > rows.rewards[row]:
+        return False
+    while (
+        k < middle
+        and rows.targets[k] == rows.targets[k + length]
+        and rows.probabilities[k] == rows.probabilities[k + length]
+    ):
+        k += np.uint64(1)
+    return k == middle
+
+
+@kernel
+def _prefetch_state(
+    outcomes: Outcomes, rewards: Floats, n_actions: int, later: int, sooner: int
+) -> None:
+    for row in (later * n_actions, (later + 1) * n_actions):
+        prefetch(outcomes.offsets, row)
+        prefetch(rewards, row)
+    first = outcomes.offsets[sooner * n_actions]
+    for k in range(first, first + 32, 8):
+        prefetch(outcomes.probabilities, k)
+        prefetch(outcomes.next_states, k)
+    prefetch(outcomes.terminated, first)
+
+
+@kernel
 def _pack(
     outcomes: Outcomes, n_actions: int, gamma: float, rewards: Floats, order: Ints, packed: Packed
 ) -> float:
@@ -78,7 +110,9 @@ def _pack(
     one = np.uint64(1)
     count = end = np.uint64(0)
     node, best_ending = -1, -np.inf
-    for state in order:
+    for place, state in enumerate(order):
+        if place + 8 < len(order):
+            _prefetch_state(outcomes, rewards, n_actions, order[place + 8], order[place + 4])
         if nodes[state] != node:
             node, best_ending = nodes[state], -np.inf
         for action in range(n_actions):
@@ -110,6 +144,9 @@ def _pack(
                 if reward <= best_ending:
                     continue
                 best_ending = reward
+            elif count > first_rows[node] and _repeats(rows, count - one, reward, end):
+                end = begin
+                continue
             rows.rewards[count], actions[count] = reward, action
             count += one
             rows.offsets[count] = end

@@ -7,13 +7,17 @@ from rlzoo.core.types import Floats, Ints
 
 from .bellman import magnitude
 from .packing import Rows
+from .prefetch import prefetch
+
+_AHEAD = 12  # nodes
 
 
 class Sweeper:
     """Values and a chosen row for each node, improved by sweeps in place or synchronous ones.
 
-    A row is skipped while it cannot be best: each keeps the Q-value that it last had, and no
-    Q-value can have risen by more than the values have since (Hastings and van Nunen, 1977).
+    The chosen rows are copied side by side, where they stay in the cache. Another row is skipped
+    while it cannot be best: each keeps the Q-value that it last had, and no Q-value can have risen
+    by more than the values have since (Hastings and van Nunen, 1977).
     """
 
     def __init__(
@@ -26,49 +30,62 @@ class Sweeper:
         self._spare = values if in_place else np.empty_like(values)
         self._policy = Rows.empty(len(values), 0)
         self._ceilings = np.empty(len(rows.rewards))
-        self.set_bonus(0.0)
+        self.restart(0.0)
 
-    def set_bonus(self, bonus: float) -> None:
-        """Add this to every reward from now on."""
-        self.bonus, self._risen, self._seen = bonus, 0.0, self.values.copy()
-        if self.values.any():
-            self._ceilings.fill(np.inf)
-        else:
-            np.add(self.rows.rewards, bonus, out=self._ceilings)
+    def restart(self, bonus: float) -> None:
+        """Go on from the present values and choices, with a bonus added to every reward."""
+        self.bonus, self._risen, self._seen, self._copied = bonus, 0.0, self.values.copy(), False
+        self._ceilings.fill(np.inf)
+
+    def start_greedily(self) -> None:
+        """Make the first synchronous sweep from zeros, which needs only the rewards."""
+        self._ceilings[:] = self.rows.rewards
+        actions = self._ceilings.reshape(len(self.values), -1).argmax(axis=1)
+        self.choices += actions.astype(np.uint64)
+        self.values[:] = self.rows.rewards[self.choices]
 
     def improve(self) -> tuple[float, float]:
         """Back up every node by its best row. Returns the least and the greatest change."""
         rise = float((self.values - self._seen).max())
         self._risen += self._gamma * (max(rise, 0.0) if self._in_place else rise)
         margin = 1e-12 * (abs(self._risen) + magnitude(self.values))  # for rounding
-        low, high, size = _improve(
-            *(self.rows, self.first_rows, self._gamma, self.bonus, self.values, self._spare),
-            *(self.choices, self._ceilings, self._risen, margin, float(self._in_place)),
+        # Synchronous sweeps have rows that sum to 1, and so a second ceiling: r + γ max V.
+        top = np.inf if self._in_place else self._gamma * self.values.max() + self.bonus + margin
+        low, high, self._copied = _improve(
+            *(self.rows, self.first_rows, self._chosen_rows(), self.choices),
+            *(self._gamma, self.bonus, self.values, self._spare),
+            *(self._ceilings, self._risen, margin, top, float(self._in_place)),
         )
         self._seen[:] = self.values
         if self._in_place:
             self._risen += max(high, 0.0)
         self.values, self._spare = self._spare, self.values
-        if size > len(self._policy.targets):
-            self._policy = Rows.empty(len(self.values), size + size // 4)
         self.improvements += 1
         self.sweeps += 1
         return low, high
 
-    def policy(self) -> Rows:
-        """The chosen rows, copied side by side, with the bonus in their rewards."""
-        _gather(self.rows, self.choices, self.bonus, self._policy)
-        return self._policy
-
-    def follow(self, policy: Rows, sweeps: int) -> Floats:
+    def follow(self, sweeps: int) -> Floats:
         """Back up every node by its chosen row, some times. Returns the last sweep's changes."""
+        policy = self._chosen_rows()
         for left in reversed(range(sweeps)):
             if not left:
                 before = self.values.copy()
             _follow(policy, self._gamma, self.values, self._spare)
             self.values, self._spare = self._spare, self.values
         self.sweeps += sweeps
-        return self.values - before
+        return np.subtract(self.values, before, out=before)
+
+    def _chosen_rows(self) -> Rows:
+        if not self._copied:
+            sample = self.choices[:: 1 + len(self.choices) // 50]
+            lengths = np.sort(self.rows.offsets[sample + 1] - self.rows.offsets[sample])
+            usual = int(lengths[len(lengths) // 2])  # loops of one length are never mispredicted
+            while not _gather(self.rows, self.choices, self.bonus, usual, self._policy):
+                guess = (1 + lengths.mean()) * len(self.choices)
+                room = int(max(guess, 2 * len(self._policy.targets)))
+                self._policy = Rows.empty(len(self.choices), room)
+            self._copied = True
+        return self._policy
 
 
 @kernel(fastmath={"contract"})
@@ -80,49 +97,77 @@ def _mean_next(rows: Rows, row: int, values: Floats) -> float:
 
 
 @kernel
+def _follow(policy: Rows, gamma: float, old: Floats, new: Floats) -> None:
+    for node in range(np.uint64(len(old))):
+        new[node] = policy.rewards[node] + gamma * _mean_next(policy, node, old)
+
+
+@kernel
 def _improve(
     rows: Rows,
     first_rows: Ints,
+    policy: Rows,
+    choices: Ints,
     gamma: float,
     bonus: float,
     old: Floats,
     new: Floats,
-    choices: Ints,
     ceilings: Floats,
     risen: float,
     margin: float,
+    top: float,
     in_place: float,
-) -> tuple[float, float, int]:
-    low, high, size = np.inf, -np.inf, 0
-    for node in range(len(old)):
+) -> tuple[float, float, bool]:
+    """Also returns whether `policy` had room for every new choice."""
+    low, high, copied, one = np.inf, -np.inf, True, np.uint64(1)
+    for node in range(np.uint64(len(old))):
         kept = choice = choices[node]
-        best = rows.rewards[kept] + bonus + gamma * _mean_next(rows, kept, old)
-        ceilings[kept] = best - risen
-        allowance = risen + margin + in_place * max(high, 0.0)
-        for row in range(first_rows[node], first_rows[node + 1]):
-            if ceilings[row] + allowance > best and row != kept:
+        best = policy.rewards[node] + gamma * _mean_next(policy, node, old)
+        ceilings[kept] = -np.inf
+        own, allowance = best, risen + margin + in_place * max(high, 0.0)
+        for row in range(first_rows[node], first_rows[node + one]):
+            if min(ceilings[row] + allowance, rows.rewards[row] + top) > best:
                 q = rows.rewards[row] + bonus + gamma * _mean_next(rows, row, old)
                 ceilings[row] = q - risen
                 if q > best:
                     best, choice = q, row
+        ceilings[kept] = own - risen
         low, high = min(low, best - old[node]), max(high, best - old[node])
         new[node], choices[node] = best, choice
-        size += np.int64(rows.offsets[choice + np.uint64(1)] - rows.offsets[choice])
-    return low, high, size
+        if copied and choice != kept:
+            copied = _copy_row(rows, choice, bonus, policy, node)
+    return low, high, copied
 
 
 @kernel
-def _gather(rows: Rows, choices: Ints, bonus: float, policy: Rows) -> None:
-    end = np.uint64(0)
+def _gather(rows: Rows, choices: Ints, bonus: float, width: int, policy: Rows) -> bool:
+    """Copy the chosen rows, padded to at least `width` outcomes. False if they do not fit."""
     for node in range(len(choices)):
+        if node + 2 * _AHEAD < len(choices):
+            prefetch(rows.offsets, choices[node + 2 * _AHEAD])
+            prefetch(rows.rewards, choices[node + 2 * _AHEAD])
+            first = np.int64(rows.offsets[choices[node + _AHEAD]])
+            for k in (first, first + 8):
+                prefetch(rows.probabilities, k)
+                prefetch(rows.targets, k)
         row = choices[node]
-        for k in range(rows.offsets[row], rows.offsets[row + np.uint64(1)]):
-            policy.probabilities[end], policy.targets[end] = rows.probabilities[k], rows.targets[k]
-            end += np.uint64(1)
-        policy.rewards[node], policy.offsets[node + 1] = rows.rewards[row] + bonus, end
+        length = max(rows.offsets[row + np.uint64(1)] - rows.offsets[row], np.uint64(width))
+        policy.offsets[node + 1] = policy.offsets[node] + length
+        if policy.offsets[node + 1] > len(policy.targets):
+            return False
+        _copy_row(rows, row, bonus, policy, np.uint64(node))
+    return True
 
 
 @kernel
-def _follow(policy: Rows, gamma: float, old: Floats, new: Floats) -> None:
-    for node in range(np.uint64(len(old))):
-        new[node] = policy.rewards[node] + gamma * _mean_next(policy, node, old)
+def _copy_row(rows: Rows, row: int, bonus: float, policy: Rows, node: int) -> bool:
+    """Put a row in a node's place, padded with impossible outcomes. False if it does not fit."""
+    one = np.uint64(1)
+    k, last = rows.offsets[row], rows.offsets[row + one]
+    slot, end = policy.offsets[node], policy.offsets[node + one]
+    while slot < end:
+        policy.probabilities[slot] = rows.probabilities[k] if k < last else 0.0
+        policy.targets[slot] = rows.targets[k] if k < last else np.uint32(0)
+        k, slot = k + one, slot + one
+    policy.rewards[node] = rows.rewards[row] + bonus
+    return k >= last
