@@ -17,12 +17,12 @@ from .experiments import curves, pools, summary, workers
 from .experiments.design import Cell, Grid, Options, lay_out, merge, seed_list
 from .experiments.folder import claim
 from .experiments.pools import Pool
-from .experiments.problem import INPUTS
 from .experiments.progress import Progress
 from .experiments.summary import Outcome
 from .experiments.trial import Trial
 from .experiments.workers import Stage
 from .routes import can_compile
+from .training import train
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +45,7 @@ class Comparison:
         """A row for each trial: where it ended."""
         terms = ("optimal", "gamma", "horizon", "exact", "standard_error")
         return [
-            key | trial.records[-1] | {n: trial.score and getattr(trial.score, n) for n in terms}
+            key | trial.latest | {n: trial.score and getattr(trial.score, n) for n in terms}
             for key, trial in self._trials()
         ]
 
@@ -170,13 +170,13 @@ def compare(
     stages = {id(cell.problem): Stage(cell.problem) for cell in cells}
     try:
         compiled = [_rehearse(stages[id(cell.problem)], cell) for cell in cells]
-        folder = _claim(cells, seeds, out)
         work = [
             (stages[id(c.problem)], Trial(c.problem, c.method, s)) for c in cells for s in seeds
         ]
-        paths = [folder / TRIALS / f"{n}-{seed}.npz" for n in range(len(cells)) for seed in seeds]
         pool = _pool(scheduler, min(jobs, len(work)), all(compiled))
-        trials = _finish(work, paths, pool, report or (lambda share: None))
+        with _claim(cells, seeds, out) as folder:
+            paths = [folder / TRIALS / f"{n}-{s}.npz" for n in range(len(cells)) for s in seeds]
+            trials = _finish(work, paths, pool, report or (lambda share: None))
         outcomes = _outcomes(cells, trials, stages)
     finally:
         workers.release_stages()
@@ -196,21 +196,24 @@ def _rehearse(stage: Stage, cell: Cell) -> bool:
         return True
     env = stage.make()
     agent = Trial(cell.problem, cell.method, 0).make_agent(env)
-    return cell.method.factory is None and can_compile(agent, env)
+    if cell.method.factory is not None or not can_compile(agent, env):
+        return False
+    train(agent, env, steps=1)  # compiling later would hold up the other threads, and their clocks
+    return True
 
 
-def _claim(cells: list[Cell], seeds: list[int], out: PathLike | None) -> Path:
+def _claim(
+    cells: list[Cell], seeds: list[int], out: PathLike | None
+) -> AbstractContextManager[Path]:
     description = {
         "kind": "comparison",
         "seeds": seeds,
         "cells": [{"env": c.problem.describe(), "agent": c.method.describe()} for c in cells],
     }
     pictures = [name for x in curves.XS for y in _DRAWN for name in _pictures(x, y)]
-    outputs = [TRIALS, INPUTS, *(f"{name}.csv" for name in _CSV), *_STYLES.values(), *pictures]
-    folder = claim(out, f"{cells[0].problem.title}-comparison", description, outputs)
-    for problem in {id(cell.problem): cell.problem for cell in cells}.values():
-        problem.store(folder)
-    return folder
+    outputs = [TRIALS, *(f"{name}.csv" for name in _CSV), *_STYLES.values(), *pictures]
+    problems = {id(cell.problem): cell.problem for cell in cells}.values()
+    return claim(out, f"{cells[0].problem.title}-comparison", description, problems, outputs)
 
 
 def _pool(scheduler: str | None, jobs: int, compiled: bool) -> AbstractContextManager[Pool]:

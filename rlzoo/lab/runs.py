@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from .experiments.design import Cell
 from .experiments.folder import SETTINGS, claim, read_settings
 from .experiments.judge import Judge
 from .experiments.method import Method, is_planner, staged
-from .experiments.problem import INPUTS, Problem
+from .experiments.problem import Problem
 from .experiments.progress import COLUMNS, Progress
 from .experiments.summary import Outcome, optima
 from .experiments.trial import Trial
@@ -72,14 +73,14 @@ class Run:
     @property
     def result(self) -> dict[str, Any]:
         """The contents of score.json."""
-        last = self.progress.records[-1] if self.progress.rows else {}
+        last = self.progress.latest
         totals = ("steps", "episodes", "backups", "seconds", "error")
         return {
             "env": self.trial.problem.title,
             "agent": self.trial.method.name,
             "seed": self.trial.seed,
             **(asdict(self.score) if self.score else {}),
-            **{name: last[name] for name in totals if last.get(name) is not None},
+            **{name: last[name] for name in totals if last[name] is not None},
         }
 
     def __repr__(self) -> str:
@@ -172,27 +173,26 @@ def carry_out(
     """Start or resume a trial in its folder."""
     env = trial.problem.make()
     agent, judge = trial.make_agent(env), Judge(env, trial.problem.scoring)  # before any folder
-    result = Run(_claim(trial, out), trial)
-    result.env, folder = env, result.folder
 
     def spent(history: History) -> None:
         if report:
             report(trial.share(history))
 
-    def keep(progress: Progress) -> None:
-        progress.save(folder / PROGRESS)
-
-    progress = result.progress
-    spent(progress.history)
-    if not progress.finished:
-        if progress.agent is not None:
-            agent.restore(progress.agent)
-        trainer = rlzoo.watch if watch else train
-        progress = trial.carry_on(agent, env, judge, progress, keep, spent, trainer)
-        agent.save(folder / AGENT)
-        keep(progress)
-        result.progress, result.agent = progress, agent
-    _present(result, judge)
+    with _claim(trial, out) as folder:
+        result, keep = Run(folder, trial), partial(Progress.save, path=folder / PROGRESS)
+        result.env, progress = env, result.progress
+        spent(progress.history)
+        if not progress.finished:
+            if progress.agent is not None:
+                agent.restore(progress.agent)
+            trainer = rlzoo.watch if watch else train
+            progress = trial.carry_on(agent, env, judge, progress, keep, spent, trainer)
+            agent.save(folder / AGENT)
+            keep(progress)
+        result.progress, result.agent = progress, load(folder / AGENT)
+    write_json(folder / SCORE, result.result)
+    write_csv(folder / CURVE, COLUMNS, (row.values() for row in progress.records))
+    _draw(result, judge)
     return result
 
 
@@ -209,7 +209,7 @@ def open_run(folder: PathLike) -> Run:
         raise ValueError(f"{folder / SETTINGS} is damaged: {error!r}") from None
 
 
-def _claim(trial: Trial, out: PathLike | None) -> Path:
+def _claim(trial: Trial, out: PathLike | None) -> AbstractContextManager[Path]:
     problem, method = trial.problem, trial.method
     description = {
         "kind": "run",
@@ -217,22 +217,17 @@ def _claim(trial: Trial, out: PathLike | None) -> Path:
         "agent": method.describe(),
         "seed": trial.seed,
     }
-    outputs = (AGENT, PROGRESS, SCORE, CURVE, PICTURE, FILM, ANCESTRY, INPUTS)
-    folder = claim(out, f"{problem.title}-{method.name}", description, outputs)
-    problem.store(folder)
-    return folder
+    outputs = (AGENT, PROGRESS, SCORE, CURVE, PICTURE, FILM, ANCESTRY)
+    return claim(out, f"{problem.title}-{method.name}", description, [problem], outputs)
 
 
-def _present(result: Run, judge: Judge) -> None:
-    """Write the files that are for people. They all follow from the others."""
+def _draw(result: Run, judge: Judge) -> None:
     from rlzoo.core.charts import new_figure, save_figure
 
     from .experiments.curves import run_figure
     from .playing import play
 
     folder, trial = result.folder, result.trial
-    write_json(folder / SCORE, result.result)
-    write_csv(folder / CURVE, COLUMNS, (row.values() for row in result.progress.records))
     cell = Cell(trial.problem, trial.method, trial.method.name, {}, {})
     outcome = Outcome(cell, [result.progress], judge.cost_name, optima(result.score))
     save_figure(run_figure(outcome), folder / PICTURE)

@@ -144,5 +144,6 @@ def _scale(ax: Axes, spans: list[float], heights: Floats, from_zero: bool) -> No
                 "symlog", linthresh=10 ** math.floor(math.log10(real.min())), linscale=0.5
             )
         if ax.get_yscale() != "linear":
+            ax.autoscale()
             ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             ax.yaxis.set_minor_formatter(NullFormatter())

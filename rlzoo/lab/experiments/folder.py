@@ -1,10 +1,11 @@
 """A folder belongs to one experiment, which its `settings.json` describes."""
 
-import itertools
 import json
 import re
+import shutil
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,35 +13,43 @@ from rlzoo.core.files import FORMAT, read_json, to_json
 from rlzoo.core.types import PathLike
 
 from .fingerprint import own_code
+from .problem import INPUTS, Problem
 
 SETTINGS = "settings.json"
 _NOTES = ("title", "code")  # they do not make one experiment differ from another
 
 
+@contextmanager
 def claim(
-    out: PathLike | None, name: str, description: Mapping[str, Any], outputs: Collection[str]
-) -> Path:
+    out: PathLike | None,
+    name: str,
+    description: Mapping[str, Any],
+    problems: Iterable[Problem],
+    outputs: Collection[str],
+) -> Iterator[Path]:
     """The experiment's folder: `out`, or the first of runs/NAME, runs/NAME-2, … that will do.
+
+    An experiment that fails before it has saved anything gives the folder up again.
 
     Args:
         outputs: The names that the experiment writes. A folder that has one of them but no
             settings is someone else's.
     """
     description = json.loads(to_json({**description, "code": own_code()}))
-    if out is not None:
-        return _claim(Path(out), description, outputs)
-    name = slug(name)
-    for folder in sorted(Path("runs").glob(f"{name}*")):  # an earlier number may have come free
-        if _holds(folder, description):
-            return folder
-    for number in itertools.count(1):
-        folder = Path("runs", name if number == 1 else f"{name}-{number}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        return _claim(folder, description, outputs)
-    raise AssertionError
+    folder = _default(slug(name), description) if out is None else Path(out)
+    made = out is None or not folder.exists()
+    new = _take(folder, description, [INPUTS, *outputs])
+    try:
+        for problem in problems:
+            problem.store(folder)
+        yield folder
+    except BaseException:
+        if new and not any((folder / output).exists() for output in outputs):
+            shutil.rmtree(folder / INPUTS, ignore_errors=True)
+            (folder / SETTINGS).unlink()
+            if made and not any(folder.iterdir()):
+                folder.rmdir()
+        raise
 
 
 def read_settings(folder: PathLike, kind: str) -> dict[str, Any]:
@@ -59,7 +68,24 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", text.lower())[:80].strip("-.") or "run"
 
 
-def _claim(folder: Path, description: dict[str, Any], outputs: Collection[str]) -> Path:
+def _default(name: str, description: dict[str, Any]) -> Path:
+    for folder in sorted(Path("runs").glob(f"{name}*")):
+        if _holds(folder, description):
+            return folder
+    Path("runs").mkdir(exist_ok=True)
+    folder, number = Path("runs", name), 1
+    while True:
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            number += 1
+            folder = Path("runs", f"{name}-{number}")
+        else:
+            return folder
+
+
+def _take(folder: Path, description: dict[str, Any], outputs: Collection[str]) -> bool:
+    """Write the settings, or check those that are there. Says whether they are new."""
     if folder.is_file():
         raise ValueError(f"out must be a folder, but {folder} is a file")
     path = folder / SETTINGS
@@ -83,7 +109,8 @@ def _claim(folder: Path, description: dict[str, Any], outputs: Collection[str]) 
                 "there stand; choose another folder to train afresh",
                 stacklevel=2,
             )
-    return folder
+        return False
+    return True
 
 
 def _holds(folder: Path, description: dict[str, Any]) -> bool:

@@ -48,6 +48,14 @@ class Progress:
             {name: _cell(name, row.get(name, math.nan)) for name in COLUMNS} for row in self.rows
         ]
 
+    @property
+    def latest(self) -> dict[str, Any]:
+        """Each column's last measurement. The last row has no return if no episode ended in it."""
+        latest = dict.fromkeys(COLUMNS)
+        for record in self.records:
+            latest |= {name: value for name, value in record.items() if value is not None}
+        return latest
+
     def save(self, path: PathLike) -> None:
         """Write one `.npz` file, so that its parts cannot get out of step."""
         history, agent = self.history, self.agent

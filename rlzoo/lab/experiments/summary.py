@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlzoo.core.types import Floats
 from rlzoo.lab.evaluation import Score
 
 from .design import Cell
@@ -28,10 +27,6 @@ class Outcome(NamedTuple):
     trials: list[Progress]
     cost_name: str | None
     optima: dict[str, float]
-
-    def finals(self, column: str) -> Floats:
-        """Each trial's last entry in a column."""
-        return np.array([trial.rows[-1].get(column, math.nan) for trial in self.trials], np.float64)
 
 
 def optima(score: Score | None) -> dict[str, float]:
@@ -71,8 +66,9 @@ def keys(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
 
 def summarise(outcome: Outcome) -> dict[str, dict[str, float | None]]:
     """For each column that all trials measured, the statistics of its last entry."""
-    measured = [name for name in COLUMNS if not np.isnan(outcome.finals(name)).any()]
-    samples = np.array([outcome.finals(name) for name in measured])
+    finals = [trial.latest for trial in outcome.trials]
+    measured = [name for name in COLUMNS if all(final[name] is not None for final in finals)]
+    samples = np.array([[final[name] for final in finals] for name in measured], np.float64)
     found: dict[str, dict[str, float | None]] = {name: {} for name in measured}
     for statistic in STATISTICS:
         for suffix, column in zip(("", "_low", "_high"), estimate(samples, statistic), strict=True):
@@ -88,6 +84,9 @@ def table(outcomes: Sequence[Outcome], summaries: Sequence[dict[str, Any]]) -> T
     options = list(outcomes[0].cell.options)
     names = ["agent", *(["measure"] if len(measures) > 1 else [])]
     numbers = ["mean", "median", "IQM", "optimum", "gap", "steps", "backups", "seconds"]
+    budgets = {line["steps"] for line in lines if "steps" in line}
+    if len(budgets) == 1:
+        numbers.remove("steps")
     columns = names + [name for name in numbers if any(line.get(name) for line in lines)]
     rows = [
         [*map(str, outcome.cell.options.values()), *(line.get(name, "") for name in columns)]
@@ -95,8 +94,9 @@ def table(outcomes: Sequence[Outcome], summaries: Sequence[dict[str, Any]]) -> T
     ]
     seeds = len(outcomes[0].trials)
     spread = f"{seeds} seeds, with 95% bootstrap intervals" if seeds > 1 else "one seed"
+    budget = f" after {min(budgets)} steps" if len(budgets) == 1 else ""
     what = measures[0] if len(measures) == 1 else "final scores"
-    caption = f"{outcomes[0].cell.problem.title}: {what}; {spread}"
+    caption = f"{outcomes[0].cell.problem.title}: {what}{budget}; {spread}"
     return Table(caption, [options + columns, *rows], len(options) + len(names))
 
 
@@ -119,8 +119,8 @@ def _line(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 
 
 def _number(value: float) -> str:
-    return f"{value + 0.0:.5g}" if abs(value) < 1e5 else f"{value:.0f}"
+    return f"{round(value, 12) + 0.0:#.5g}" if abs(value) < 9999 else f"{value:.0f}"
 
 
 def _gap(value: float) -> str:
-    return f"{value:.2g}" if value < 10 else _number(value)
+    return f"{round(value, 9):.2g}" if value < 10 else _number(value)

@@ -39,7 +39,7 @@ class Table(NamedTuple):
         header, *rows = self._aligned([self._escaped(row, _markdown) for row in self.rows])
         rule = ["-" * max(len(c) - 1, 2) + "-:"[i >= self.names] for i, c in enumerate(header)]
         lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-        return "\n".join([_markdown(self.caption), "", *lines]) + "\n"
+        return "\n".join([f"Table: {_markdown(self.caption)}", "", *lines]) + "\n"
 
     def latex(self) -> str:
         r"""A tabular for `\input`, which needs no package."""
