@@ -65,16 +65,16 @@ def _still_solved(table: GameTable, s: int, a: int, o: int) -> bool:
 
 @kernel
 def _act(table: GameTable, state: int) -> int:
-    return _draw(table.row[state], table.epsilon, table.stream)
+    return draw(table.row[state], table.epsilon, table.stream)
 
 
 @kernel
 def _reply(table: GameTable, state: int) -> int:
-    return _draw(table.column[state], table.epsilon, table.stream)
+    return draw(table.column[state], table.epsilon, table.stream)
 
 
 @kernel
-def _draw(strategy: Floats, epsilon: float, stream: Stream) -> int:
+def draw(strategy: Floats, epsilon: float, stream: Stream) -> int:
     """With probability ε any action, otherwise one by the strategy."""
     if uniform(stream) < epsilon:
         return below(stream, len(strategy))

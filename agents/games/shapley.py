@@ -147,7 +147,7 @@ def solve_game(
     if rate < 1:
         bound = float(rate * change + stage.gaps.max() + noise) / (1 - rate)
     else:
-        bound = _bound_by_responses(game, stage)
+        bound = _bound_by_responses(game, stage, tolerance)
     converged = bound <= tolerance
     if not converged:
         why = f"to {tolerance:g}: the closest that it can prove is {bound:.2g}"
@@ -178,7 +178,7 @@ def value_within(game: MarkovGame, horizon: int | None) -> float:
 def _at_start(game: MarkovGame, values: Floats) -> float:
     """The mean over the starts. That of a fair game is 0, and not a speck of rounding."""
     mean = float(game.start @ values)
-    return mean if abs(mean) > EPSILON * np.abs(game.rewards[0]).max() else 0.0
+    return mean if abs(mean) > 2 * EPSILON * np.abs(game.rewards[0]).max() else 0.0
 
 
 def _sweeps(game: MarkovGame, largest_gap: float) -> Iterator[tuple[_Stage, float, float]]:
@@ -212,14 +212,14 @@ def _contraction(game: MarkovGame) -> float:
     return game.gamma * (1.0 if chance.max() > 1 - 1e-12 else float(chance.max()))
 
 
-def _bound_by_responses(game: MarkovGame, stage: _Stage) -> float:
+def _bound_by_responses(game: MarkovGame, stage: _Stage, tolerance: float) -> float:
     """The value lies between what each policy wins against the other player's best response."""
-    from rlzoo.agents.planning.solver import solve
+    from rlzoo.agents.planning.solver import solve_closely
 
     bound = 0.0
     for player, (opponent, sign) in enumerate(((stage.column, 1), (stage.row, -1))):
         try:
-            response = solve(game.view(opponent, player))
+            response = solve_closely(game.view(opponent, player), tolerance / 10)
         except ValueError:  # it wins without end
             return math.inf
         errors = np.abs(sign * response.values - stage.values)

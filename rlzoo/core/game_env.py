@@ -15,6 +15,7 @@ from .loop import Simulator
 from .match import same_view
 from .spaces import Codec, codec
 from .stream import new_stream
+from .wrappers import unchanged
 
 if TYPE_CHECKING:
     from .game import MarkovGame
@@ -163,6 +164,16 @@ class SimulatedGame(Drawn, ParallelEnv):
     def _codecs(self) -> _Codecs:
         actions = (codec(space, f"{name}'s action") for name, space in self.action_spaces.items())
         return _Codecs(*(codec(s, "state") for s in self.observation_spaces.values()), *actions)
+
+
+def is_plain_game(game: Any) -> bool:
+    """Whether a game is ours, unwrapped and with no window, so that its simulator may stand in."""
+    return (
+        isinstance(game, SimulatedGame)
+        and type(game).__module__.startswith("rlzoo.")
+        and unchanged(game, "rlzoo", "reset", "step", "state")
+        and game.render_mode != "human"
+    )
 
 
 def _member(members: Codec, code: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from rlzoo.agents.agent import Agent
 from rlzoo.agents.games.learner import GameLearner
 from rlzoo.agents.learner import Learner
-from rlzoo.core.game_env import SimulatedGame
+from rlzoo.core.game_env import SimulatedGame, is_plain_game
 from rlzoo.core.kernel import specialised
 from rlzoo.core.loop import Episode, interact
 from rlzoo.core.match import (
@@ -42,13 +42,7 @@ def knows_seats(player: Any) -> bool:
 
 def can_compile(first: Any, second: Any, game: Any) -> bool:
     """Whether the compiled loop would skip none of the user's code."""
-    return (
-        all(_is_ours(player) for player in (first, second))
-        and isinstance(game, SimulatedGame)
-        and type(game).__module__.startswith("rlzoo.")
-        and unchanged(game, "rlzoo", "reset", "step", "state")
-        and game.render_mode != "human"
-    )
+    return _is_ours(first) and _is_ours(second) and is_plain_game(game)
 
 
 def _is_ours(player: Any) -> bool:

@@ -15,6 +15,7 @@ from rlzoo.core.markov_game_env import GameView, MarkovGameEnv
 from rlzoo.core.models import NoModelError, name_of
 from rlzoo.core.types import Floats
 from rlzoo.core.wrappers import unchanged
+from rlzoo.envs.continuous_game import PlayerView
 from rlzoo.envs.registry import ENTRIES
 
 from .evaluation import Score, evaluate
@@ -78,6 +79,10 @@ def for_view(env: Any, policy: Any) -> Any:
         other_side = getattr(policy, "player", None) == 1 - view.player
         if other_side or hasattr(policy, "policies"):
             return mixed_policy(view.game, policy, view.player)
+    elif isinstance(view, PlayerView) and not (isinstance(policy, str) and policy == "human"):
+        from .differential import for_seat
+
+        return for_seat(view.game, policy, view.player)
     return policy
 
 

@@ -33,11 +33,11 @@ def mixed_policy(game: MarkovGameEnv, policy: Any, player: int, name: str = "pol
     An agent that has learned only the other side plays this one in mirror image.
     """
     model = game.markov_game
-    policy = _loaded(policy, name, NAMES)
+    policy = loaded(policy, name, NAMES)
     if isinstance(policy, str):
         policy = _uniform(model, player) if policy == "random" else solve_to_scale(model)
     if isinstance(policy, GameLearner):
-        _check_fit(policy, game, player)
+        check_fit(policy, game, player)
     if isinstance(policy, GameSolution) or hasattr(policy, "policies"):
         return model.probabilities(policy.policies[player], player, name)
     if _learned_other_side(policy, player):
@@ -46,7 +46,7 @@ def mixed_policy(game: MarkovGameEnv, policy: Any, player: int, name: str = "pol
             mixed_policy(game, policy, 1 - player, name)[states][:, actions]
         )
     if hasattr(policy, "act") or hasattr(policy, "policy") or callable(policy):
-        _check_fit(policy, game, player)
+        check_fit(policy, game, player)
         side = model.view(_uniform(model, 1 - player), player)
         if player and hasattr(policy, "act") and knows_seats(policy):
             agent = policy
@@ -79,9 +79,9 @@ def _seated(agent: Any, game: Any, player: int) -> Any:
     if hasattr(agent, "abandon_episode"):
         agent.abandon_episode()
     if _learned_other_side(agent, player):
-        _check_fit(agent, game, 1 - player)
+        check_fit(agent, game, 1 - player)
         return Mirrored(agent, *_mirror(game, player))
-    _check_fit(agent, game, player)
+    check_fit(agent, game, player)
     if isinstance(agent, Agent) and not isinstance(agent, GameLearner):
         agent.player = player
     return agent
@@ -108,18 +108,18 @@ def _rival(agent: Any, game: Any, name: str) -> Any:
 def _fixed(game: Any, opponent: Any, seed: int | None) -> Any:
     inner, spaces = game.unwrapped, Spaces.of(game, 1)
     stream = inner.memory if hasattr(inner, "simulator") else new_stream(seed)
-    if isinstance(inner, MarkovGameEnv) and inner is game:
-        opponent = _loaded(opponent, "opponent", (*NAMES, "self", "an agent's name"))
+    if isinstance(inner, MarkovGameEnv) and spaces == Spaces.of(inner, 1):
+        opponent = loaded(opponent, "opponent", (*NAMES, "self", "an agent's name"))
         return StandIn.mixed(mixed_policy(inner, opponent, 1, "opponent"), *spaces, stream)
     if isinstance(opponent, str) and opponent == "random":
         return StandIn.random(*spaces, stream)
     if isinstance(opponent, str) and hasattr(inner, "strategy") and not Path(opponent).exists():
         opponent = inner.strategy(opponent, 1)
-    opponent = _loaded(opponent, "opponent", ("random", "self"))
+    opponent = loaded(opponent, "opponent", ("random", "self"))
     if isinstance(opponent, tuple) and len(opponent) == 2 and callable(opponent[1]):  # a kernel
         return StandIn(*opponent, *spaces)
     if hasattr(opponent, "act"):
-        _check_fit(opponent, game, 1)
+        check_fit(opponent, game, 1)
         if isinstance(opponent, GameLearner):
             return Scripted(lambda _: opponent.act(game.state(), greedy=True, player=1))
         return Scripted(lambda observation: opponent.act(observation, None, greedy=True))
@@ -128,7 +128,7 @@ def _fixed(game: Any, opponent: Any, seed: int | None) -> Any:
     return Scripted(opponent)
 
 
-def _loaded(policy: Any, name: str, names: tuple[str, ...]) -> Any:
+def loaded(policy: Any, name: str, names: tuple[str, ...]) -> Any:
     """A path as the agent that is saved there, or in that run folder."""
     if not isinstance(policy, str | os.PathLike) or policy in names:
         return policy
@@ -144,7 +144,7 @@ def _loaded(policy: Any, name: str, names: tuple[str, ...]) -> Any:
     return agent
 
 
-def _check_fit(agent: Any, game: Any, player: int) -> None:
+def check_fit(agent: Any, game: Any, player: int) -> None:
     if not isinstance(agent, GameLearner):
         check_spaces(agent, Spaces.of(game, player))
     elif agent.game_spaces != GameSpaces.of(game):
