@@ -19,7 +19,7 @@ def plot_policy(
     chosen = actions.reshape(*grid.shape, -1)[around, j, k].swapaxes(0, 1)
     turns = np.radians(TURNS)[np.where(chosen, np.abs(TURNS), np.inf).argmin(axis=-1)]
     rows = np.arange(len(grid.range))
-    chances = -1e-6 <= values.min() and values.max() <= 1 + 1e-6
+    chances = values.min() >= -1e-6 and values.max() <= 1 + 1e-6
     limits = (0, 1) if chances else None
     mesh = ax.pcolormesh(grid.bearing, rows, shown, cmap="RdYlBu", clim=limits, alpha=0.8, lw=0)
     ax.figure.colorbar(mesh, ax=ax, label="chance of escape" if chances else "value")
