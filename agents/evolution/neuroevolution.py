@@ -169,7 +169,7 @@ class Neuroevolution(Agent):
             raise ValueError(
                 f"the agent was made for {self.body.observations} and {self.body.actions.space}, unlike {env}"
             )
-        trial = self._trial(env)
+        trial = self._trial(env, budget.compiled)
         spend(budget, report, lambda: self._breed(trial), lambda: self.converged)
 
     def _breed(self, trial: Trial) -> tuple[Floats, Ints]:
@@ -187,10 +187,10 @@ class Neuroevolution(Agent):
         )
         return np.append(returns, final_returns), np.append(lengths, final_lengths)
 
-    def _trial(self, env: Any) -> Trial:
+    def _trial(self, env: Any, compiled: bool = True) -> Trial:
         limit = time_limit(env) or self.horizon
         ours = is_plain(env) and not len(env.unwrapped.memory) and unchanged(self, "rlzoo", "act")
-        if ours and self.body.fits_simulators:
+        if compiled and ours and self.body.fits_simulators:
             networks = (copy.deepcopy(self.network) for _ in range(self.threads))
             return compiled_trial(env, [Controller(n, self.body.wiring()) for n in networks], limit)
         candidate = copy.copy(self)

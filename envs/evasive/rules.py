@@ -29,9 +29,7 @@ SUBSTEPS = 8
 HORIZON = 4000.0  # a greater range reads as this
 LONGEST_FLIGHT = math.ceil((LAUNCH_SPEED[1] - STALL_SPEED) / DRAG)
 
-KEYS = {str(action + 1): action for action in range(9)} | {
-    key: TURNS.index(turn) for key, turn in dict(left=-90, up=0, right=90, down=180).items()
-}
+KEYS = {"left": 2, "up": 4, "right": 6, "down": 8} | {str(n + 1): n for n in range(len(TURNS))}
 
 
 class Missile(NamedTuple):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 from scipy.integrate import solve_ivp
 
 import rlzoo
@@ -34,7 +33,9 @@ def test_a_stern_chase_closes_at_the_difference_of_the_speeds():
     after, hit = fly(Missile(180.0, 0.0, 600.0, 2000.0), 0.0, None)
     mean_speed = 600 - 15 * 9 / 16  # the drag is taken before each of 8 substeps
     assert not hit
-    assert (abs(after.bearing), *after[1:]) == approx((180, 0, 585, 2333 - mean_speed), abs=1e-9)
+    assert (abs(after.bearing), *after[1:]) == pytest.approx(
+        (180, 0, 585, 2333 - mean_speed), abs=1e-9
+    )
 
 
 def test_a_fast_missile_cannot_jump_over_the_aircraft():
@@ -65,7 +66,7 @@ def test_a_step_follows_the_differential_equations_over_the_ground(missile, turn
     after, _ = fly(missile, turn, None)
     seen = cmath.rect(after.range, math.radians(after.bearing))
     assert abs(nose * (pace + seen) - complex(*end[:2])) < 40  # Euler's error over 8 substeps
-    assert after.speed == approx(end[3], abs=3)
+    assert after.speed == pytest.approx(end[3], abs=3)
 
 
 @given(missiles, st.floats(-190, 190))
@@ -122,7 +123,7 @@ def test_sensor_noise_has_the_stated_size_and_leaves_the_truth_alone():
     env, state = make(sensor_noise=0.02), [0, 0, 10, 20, 500, 2000]
     env.reset(seed=0)
     readings = np.array([env.reset(options={"state": state})[0] for _ in range(1000)])
-    assert readings.std(axis=0) == approx([0, 0, 7.2, 7.2, 14, 80], rel=0.1)
+    assert readings.std(axis=0) == pytest.approx([0, 0, 7.2, 7.2, 14, 80], rel=0.1)
     assert env.unwrapped.missiles == [tuple(state[2:])]
 
 

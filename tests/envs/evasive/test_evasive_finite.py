@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
-from pytest import approx
 
 import rlzoo
 from rlzoo import agents
@@ -32,8 +31,8 @@ def test_interpolation_weights_average_the_corners_to_the_point(resolution, miss
     grid, corners, weights = Grid.of(resolution), np.empty(5, np.int64), np.empty(5)
     locate(grid, missile, corners, weights)
     assert weights.min() >= 0
-    assert weights.sum() == approx(1)
-    assert weights @ grid.nodes()[corners] == approx(missile, abs=1e-9)
+    assert weights.sum() == pytest.approx(1)
+    assert weights @ grid.nodes()[corners] == pytest.approx(missile, abs=1e-9)
     assert len(grid.nodes()) == count_nodes(resolution)
 
 
@@ -59,14 +58,14 @@ def test_a_row_has_the_continuous_games_chances_and_mean_speed(env, state, actio
     speeds = [after.speed for after, hit in flights if not hit and after.speed > 250]
     hits = sum(hit for _, hit in flights)
     row = inner.P[state][action]
-    assert sum(p for p, _, reward, over in row if over and not reward) == approx(hits / 3)
-    assert sum(p * reward for p, _, reward, _ in row) == approx((3 - hits - len(speeds)) / 3)
-    assert sum(p * inner.decode(s).speed for p, s, _, _ in row) == approx(sum(speeds) / 3)
+    assert sum(p for p, _, reward, over in row if over and not reward) == pytest.approx(hits / 3)
+    assert sum(p * reward for p, _, reward, _ in row) == pytest.approx((3 - hits - len(speeds)) / 3)
+    assert sum(p * inner.decode(s).speed for p, s, _, _ in row) == pytest.approx(sum(speeds) / 3)
 
 
 def test_starts_have_the_continuous_games_means(env):
     features, start = env.unwrapped.features(), env.unwrapped.initial_state_distrib
-    assert start @ features[:, 1:] == approx([0, 600, 2000])
+    assert start @ features[:, 1:] == pytest.approx([0, 600, 2000])
     assert abs(start @ np.exp(1j * np.radians(features[:, 0]))) < 0.01
     assert tuple(features[1234]) == env.unwrapped.decode(1234)
 
@@ -75,7 +74,7 @@ def test_the_solution_flies_the_continuous_game_as_the_model_predicts(env, solut
     pilot = rlzoo.envs.continuous_policy(env, solution)
     rate = rlzoo.evaluate(gym.make("EvasiveManeuversContinuous-v0"), pilot, episodes=1000).value
     assert rate >= 0.9
-    assert rate == approx(solution.start_value, abs=0.05)
+    assert rate == pytest.approx(solution.start_value, abs=0.05)
 
 
 def test_of_two_missiles_the_pilot_evades_the_more_dangerous(env, solution):
