@@ -73,14 +73,14 @@ ENTRIES = {
     ),
     "MissilePlane-v0": Entry(
         "The linear-quadratic differential game",
-        "rlzoo.envs.missile_plane.view:MissilePlaneEnv",
+        "rlzoo.lab.differential:missile_plane_view",
         200,
         game="rlzoo.envs.missile_plane.game:MissilePlaneGame",
         vector=None,
     ),
     "Chase-v0": Entry(
         "Simple pursuit and the homicidal chauffeur",
-        "rlzoo.envs.chase.view:timed_chase",
+        "rlzoo.lab.differential:chase_view",
         None,
         game="rlzoo.envs.chase.game:ChaseGame",
         vector=None,
