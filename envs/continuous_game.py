@@ -13,6 +13,8 @@ from rlzoo.core.loop import Simulator
 from rlzoo.core.spaces import Codec, codec
 from rlzoo.core.types import Floats, Ints, Picture
 
+FAR = float(np.finfo(np.float32).max)  # stands for no bound on an observation
+
 
 class Strategy(NamedTuple):
     """A fixed player: some numbers, and a kernel `(numbers, its own observation) → action`."""
@@ -22,7 +24,8 @@ class Strategy(NamedTuple):
 
     def __call__(self, observation: Any) -> Floats:
         """The action for an observation."""
-        return np.array(self.act(self.table, tuple(np.asarray(observation, np.float64).tolist())))
+        seen = tuple(checks.floats("observation", observation, (None,)).tolist())
+        return np.array(self.act(self.table, seen))
 
 
 class Trail(NamedTuple):
@@ -56,15 +59,19 @@ class ContinuousGame(SimulatedGame):
 
     A subclass names two more kernels: `look(world, player) → observation`, and
     `advance(world, actions) → next state, rewards, terminated`, which is `step` without `rng`.
+    Its world has `bodies`, both players' actions lie between −1 and 1, and its `second_view`
+    turns either player's observation into the other's.
 
     Attributes:
         solved: Whether `strategy("optimal", …)` is known.
-        standard: The name of the strategy that a player meets unless another is asked for.
+        strategies: The names that `strategy` takes.
+        standard: The one that a player meets unless another is asked for.
     """
 
     look: Any
     advance: Any
     solved = True
+    strategies: tuple[str, ...] = ("optimal", "straight")
     standard = "optimal"
 
     def strategy(self, name: str, player: int | str) -> Strategy:
@@ -109,14 +116,19 @@ def _step(duel: _Duel, action: Any, rng: np.random.Generator) -> tuple[Any, floa
     return duel.look(world, player), rewards[player], terminated
 
 
-class _Script(NamedTuple):
-    """A user's function, in the place of a strategy's kernel."""
+class _Script:
+    """A user's opponent, in the place of a strategy's kernel."""
 
-    policy: Callable[[Floats], Any]
-    actions: Codec
+    def __init__(self, opponent: Any, player: int, actions: Codec) -> None:
+        self._opponent, self._player, self._actions = opponent, player, actions
+        self.begin()
+
+    def begin(self) -> None:
+        remembers = hasattr(self._opponent, "controller")
+        self._policy = self._opponent.controller(self._player) if remembers else self._opponent
 
     def __call__(self, table: Floats, seen: tuple[float, ...]) -> Any:
-        return self.actions.encode(self.policy(np.array(seen)))
+        return self._actions.encode(self._policy(np.array(seen)))
 
 
 class PlayerView(SimulatedEnv):
@@ -124,33 +136,38 @@ class PlayerView(SimulatedEnv):
 
     Args:
         player: Whom you play, by name or number.
-        opponent: The name of a strategy; "random", which draws each part of its action from −1
-            to 1; or a function from the opponent's own observation to its action.
+        opponent: A `Strategy`; "random"; a function from the opponent's own observation to its
+            action; or something whose `controller(player)` makes such a function for each episode.
     """
 
     def __init__(
-        self, game: ContinuousGame, player: int | str, opponent: Any, render_mode: str | None
+        self, game: ContinuousGame, player: int | str, opponent: Any, render_mode: str | None = None
     ) -> None:
         super().__init__(render_mode)
-        self.game, self.gamma, self.keys = game, game.gamma, game.keys
-        self.player = game.seat(player)
+        self.game, self.player = game, game.seat(player)
+        self.gamma, self.keys = game.gamma, game.keys
+        self.metadata = self.metadata | {"render_fps": game.metadata["render_fps"]}
         name = game.possible_agents[self.player]
         self.observation_space = game.observation_space(name)
         self.action_space = game.action_space(name)
-        opponent = game.standard if opponent is None else opponent
         shaken = isinstance(opponent, str) and opponent == "random"
-        if isinstance(opponent, str):
-            rival = game.constant() if shaken else game.strategy(opponent, 1 - self.player)
-        elif callable(opponent):
-            rival = Strategy(
-                np.zeros(0), _Script(opponent, codec(self.action_space, "the opponent's action"))
-            )
+        if shaken:
+            opponent = game.constant()
+        elif not isinstance(opponent, Strategy):
+            actions = codec(self.action_space, "the opponent's action")
+            opponent = Strategy(np.zeros(0), _Script(opponent, 1 - self.player, actions))
             self.compiles = False
-        else:
-            raise TypeError(f"opponent must be a name or a function, not {opponent!r:.60}")
         kind, (world, reset, *_) = type(game), game.simulator
-        duel = _Duel(world, reset, kind.look, kind.advance, self.player, rival, shaken)
+        duel = _Duel(world, reset, kind.look, kind.advance, self.player, opponent, shaken)
         self.simulator = Simulator(duel, _reset, _step)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode: anywhere, with `options={"state": …}` as the game takes it."""
+        if not self.compiles:
+            self.simulator.world.opponent.act.begin()
+        return super().reset(seed=seed, options=options)
 
     def picture(self) -> Picture:
         """The game's."""

@@ -15,7 +15,7 @@ from gymnasium import spaces
 from rlzoo.core import checks
 from rlzoo.core.types import Picture
 
-from ..continuous_game import ContinuousGame, Strategy, Trail
+from ..continuous_game import FAR, ContinuousGame, Strategy, Trail
 from . import rules
 
 _DEADLINES = {"degree": 20.0, "kind": 3.0}
@@ -23,7 +23,12 @@ _CHORD_TURN = 0.1  # radians: such a chord strays from its arc by 1/800 of the t
 
 
 class ChaseGame(ContinuousGame):
-    """The pursuer is the first player. `rules.look` says what each observes.
+    """A "pursuer" must come within `capture_radius` of an "evader". Both only steer.
+
+    Each observes the distance in capture radii, the cosine and sine of the other's bearing from
+    its own heading, the same of its own bearing from the other's heading, and the share of the
+    time that is left (always 1 in a game of degree). An action is a fraction of its largest turn,
+    from −1 (right) to 1 (left).
 
     Args:
         pursuer_radius, evader_radius: The radii of the tightest turns; 0 turns on the spot.
@@ -42,7 +47,7 @@ class ChaseGame(ContinuousGame):
         for key, turn in {"up": 0, "left": 0.25, "right": -0.25, "a": 1, "d": -1}.items()
     }
     look, advance, second_view = rules.look, rules.advance, rules.evader_view
-    standard = "direct"
+    strategies, standard = ("optimal", "direct", "straight"), "direct"
 
     def __init__(
         self,
@@ -58,7 +63,7 @@ class ChaseGame(ContinuousGame):
         dt: float = 0.25,
         render_mode: str | None = None,
     ) -> None:
-        low, high = np.array([[0, -1, -1, -1, -1, 0], [np.inf, 1, 1, 1, 1, 1]])
+        low, high = np.array([[0, -1, -1, -1, -1, 0], [FAR, 1, 1, 1, 1, 1]])
         turns = {name: spaces.Box(-1, 1, (1,), np.float64) for name in ("pursuer", "evader")}
         super().__init__(spaces.Box(low, high, dtype=np.float64), turns, render_mode)
         self.dt = dt = checks.number("dt", dt, 1e-6, 1e6)
@@ -118,7 +123,7 @@ class ChaseGame(ContinuousGame):
         is the same, in the games where that is best. "straight" never turns.
         """
         seat = self.seat(player)
-        if checks.choice("the strategy", name, ("optimal", "direct", "straight")) == "straight":
+        if checks.choice("the strategy", name, self.strategies) == "straight":
             return self.constant()
         if name == "optimal":
             self._require_solved()
@@ -144,7 +149,7 @@ class ChaseGame(ContinuousGame):
 
     def _place(self, state: Any) -> Any:
         bodies = checks.floats("state, each player's (x, y, heading),", state, (2, 3))
-        if not self.field.capture_radius < math.dist(*bodies[:, :2]) < 1e100:
+        if not self.field.capture_radius < math.dist(*bodies[:, :2]) < 1e30:
             raise ValueError("state must put the players over capture_radius apart")
         self.field.bodies[:] = bodies
         return rules.begin(self.field)

@@ -69,12 +69,7 @@ def advance(field: Field, actions: Turns) -> Outcome:
 
 @kernel(inline=False)
 def look(field: Field, player: int) -> Observation:
-    """What a player sees.
-
-    The distance, in capture radii; the cosine and sine of the other's bearing from its own
-    heading; the same of its own bearing from the other's heading; and the share of the time that
-    is left, which stays 1 in a game of degree.
-    """
+    """What a player sees: see `ChaseGame`."""
     me, you = field.bodies[player], field.bodies[1 - player]
     dx, dy = you[0] - me[0], you[1] - me[1]
     distance = math.sqrt(dx * dx + dy * dy)
@@ -103,8 +98,8 @@ def begin(field: Field) -> Observation:
 @kernel
 def head_for(table: Floats, seen: Observation) -> tuple[float]:
     """Turn as nearly as possible to face the other player (`table[0]` = 1) or away (−1)."""
-    sign, largest = table[0], table[1]
-    return (_unit(math.atan2(sign * seen[2], sign * seen[1]) / largest),)
+    (sign, largest), (_, ahead, left, _, _, _) = table, seen
+    return (_unit(math.atan2(sign * left, sign * ahead) / largest),)
 
 
 @kernel

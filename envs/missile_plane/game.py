@@ -15,17 +15,19 @@ from gymnasium import spaces
 from rlzoo.core import checks
 from rlzoo.core.types import Picture
 
-from ..continuous_game import ContinuousGame, Strategy, Trail
+from ..continuous_game import FAR, ContinuousGame, Strategy, Trail
 from . import riccati, rules
 
-_PUSHES = {"up": (0, 1), "right": (1, 0), "down": (0, -1), "left": (-1, 0), "space": (0, 0)}
+_PUSHES = {"up": (0, 0.5), "right": (0.5, 0), "down": (0, -0.5), "left": (-0.5, 0), "space": (0, 0)}
 
 
 class MissilePlaneGame(ContinuousGame):
-    """The missile is the first player. An action is any acceleration along x and y.
+    """The missile is the first player. An action is an acceleration along x and y.
 
     Both observe the missile's position and velocity less the plane's, as (x, y, x rate, y rate).
-    Each part starts uniform between −1 and 1, or as `reset(options={"state": …})` says.
+    Each part starts uniform between −¼ and ¼, or as `reset(options={"state": …})` says. From such
+    starts, best play keeps its accelerations between −1 and 1. Larger ones are not clipped, so
+    that the game is linear, and its solution exact, from any state.
 
     Args:
         dt: The time between decisions.
@@ -39,8 +41,8 @@ class MissilePlaneGame(ContinuousGame):
     def __init__(
         self, *, dt: float = 0.05, discount: float = 0.9, render_mode: str | None = None
     ) -> None:
-        pushes = {n: spaces.Box(-np.inf, np.inf, (2,), np.float64) for n in ("missile", "plane")}
-        super().__init__(spaces.Box(-np.inf, np.inf, (4,), np.float64), pushes, render_mode)
+        pushes = {name: spaces.Box(-1, 1, (2,), np.float64) for name in ("missile", "plane")}
+        super().__init__(spaces.Box(-FAR, FAR, (4,), np.float64), pushes, render_mode)
         self.dt = checks.number("dt", dt, 1e-6, 10)
         self.gamma = checks.positive("discount", discount, 1) ** self.dt
         self.sky = rules.Sky(np.zeros((2, 4)), Trail.empty(), self.dt)
@@ -54,7 +56,7 @@ class MissilePlaneGame(ContinuousGame):
     def strategy(self, name: str, player: int | str) -> Strategy:
         """A fixed strategy for one player: "optimal", or "straight", which never accelerates."""
         seat = self.seat(player)
-        best = checks.choice("the strategy", name, ("optimal", "straight")) == "optimal"
+        best = checks.choice("the strategy", name, self.strategies) == "optimal"
         return Strategy(self.solution.gains[seat].copy() if best else np.zeros(2), rules.feedback)
 
     def constant(self) -> Strategy:

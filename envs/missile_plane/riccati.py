@@ -12,7 +12,7 @@ import numpy as np
 
 from rlzoo.core.types import Floats
 
-from .rules import MISSILE_EFFORT, PLANE_EFFORT
+from .rules import MISSILE_EFFORT, PLANE_EFFORT, SPREAD
 
 
 class Saddle(NamedTuple):
@@ -60,7 +60,7 @@ def mean_value(gains: Floats, dt: float, gamma: float) -> float:
         mode = modes[:, np.abs(rates).argmax()]
         return math.copysign(math.inf, -(mode.conj() @ step_cost @ mode).real)
     cost = solve_discrete_lyapunov(loop.T, step_cost)
-    return -float(np.trace(cost)) * 2 / 3  # two axes, and each start's parts have variance 1/3
+    return -float(np.trace(cost)) * 2 * SPREAD**2 / 12  # two axes, times a start's variance
 
 
 def _discounted_system(dt: float, gamma: float) -> tuple[Floats, Floats, Floats, Floats]:

@@ -15,6 +15,7 @@ from rlzoo.core.types import Floats
 from ..continuous_game import Trail, mark
 
 MISSILE_EFFORT, PLANE_EFFORT = 1.0, 2.0  # what each pays for its squared acceleration
+SPREAD = 0.5  # the width, about 0, of each part of a start
 
 State = tuple[float, float, float, float]
 Push = tuple[float, float]
@@ -63,7 +64,8 @@ def begin(sky: Sky, state: State) -> State:
 @kernel
 def feedback(gains: Floats, seen: State) -> Push:
     """u = −(k₁d + k₂ḋ), on each axis."""
-    return -(gains[0] * seen[0] + gains[1] * seen[2]), -(gains[0] * seen[1] + gains[1] * seen[3])
+    (k1, k2), (x, y, x_rate, y_rate) = gains, seen
+    return -(k1 * x + k2 * x_rate), -(k1 * y + k2 * y_rate)
 
 
 @kernel
@@ -79,8 +81,8 @@ def simulator(sky: Sky) -> Simulator:
 
 @kernel
 def _reset(sky: Sky, rng: np.random.Generator) -> State:
-    a, b, c, d = rng.random(), rng.random(), rng.random(), rng.random()
-    return begin(sky, (2.0 * a - 1.0, 2.0 * b - 1.0, 2.0 * c - 1.0, 2.0 * d - 1.0))
+    a, b, c, d = rng.random() - 0.5, rng.random() - 0.5, rng.random() - 0.5, rng.random() - 0.5
+    return begin(sky, (SPREAD * a, SPREAD * b, SPREAD * c, SPREAD * d))
 
 
 @kernel

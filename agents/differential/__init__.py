@@ -1,0 +1,1 @@
+"""Learners for two-player games with continuous states and actions."""
