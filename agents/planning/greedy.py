@@ -67,10 +67,11 @@ def ending_policy(mdp: MDP, found: Survey, q: Floats) -> tuple[Ints, bool]:
     labels, inside = found.loops.labels, found.loops.inside.reshape(q.shape)
     q[inside] = -np.inf
     best, members = q.max(axis=1), labels >= 0
-    surplus, rest = np.zeros(mdp.n_states), found.potential[members]
-    np.maximum.at(surplus, labels[members], best[members] - rest)
-    best[members] = rest + surplus[labels[members]]
-    resting[members] = _near(rest, best[members])
+    base, rest = found.potential[members], found.loops.rest[members]
+    tops = np.full(mdp.n_states, -np.inf)
+    np.maximum.at(tops, labels[members], np.maximum(best[members] - base, rest))
+    best[members] = base + tops[labels[members]]
+    resting[members] = _near(base + rest, best[members])
     policy[resting] = found.loops.resting[resting]
     slack = 1e-13 * magnitude(found.potential)
     return quickest_policy(mdp, found, _near(q + slack, best[:, None]) | inside, policy, resting)

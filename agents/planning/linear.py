@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import solve_triangular
 from scipy.sparse import linalg
 
 from rlzoo.core.types import Floats
@@ -12,7 +13,8 @@ from rlzoo.core.types import Floats
 from .bellman import magnitude, rounding
 
 _DIRECT = 2_000  # states; above this, LU factors may fill in, so a Krylov method goes first
-_DENSE = 1_500  # states
+_DENSE = 3_000  # states
+_TINY = 1e-280  # a chance of leaving that has underflowed
 
 
 class Equations:
@@ -37,7 +39,7 @@ class Equations:
             return np.zeros(len(b))
         if self._longest < 1e7:
             return self._solve_jumps(b / self._outflow)
-        return _eliminate(self._moves, self._leak, b)
+        return self._elimination.solve(b)
 
     def error(self, x: Floats, b: Floats) -> float:
         """A proven bound on the error of a solution."""
@@ -59,8 +61,12 @@ class Equations:
         return float(jumps.max() / progress) if progress > 0 else np.inf
 
     @cached_property
+    def _elimination(self) -> "_Elimination":
+        return _Elimination(self._moves, self._leak)
+
+    @cached_property
     def _factors(self) -> Any:
-        return linalg.splu(self._system.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0)
+        return linalg.splu(self._system.tocsc(), diag_pivot_thresh=0)
 
     def _solve_jumps(self, b: Floats) -> Floats:
         if self._mixes:
@@ -83,35 +89,42 @@ def _without_diagonal(matrix: Any) -> Any:
     return sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
 
 
-def _eliminate(moves: Any, leak: Floats, b: Floats) -> Floats:
-    """Remove sets of states that are not neighbours, passing their moves on to the others."""
-    stages, shuffle = [], np.random.default_rng(0)
-    while len(b) > _DENSE or len(b) ** 2 > 20 * moves.nnz:
-        links = sparse.csr_array(moves + moves.T)
-        rank = np.diff(links.indptr) + shuffle.random(len(b))  # few neighbours, little fill
-        here, there = links.nonzero()
-        stays = np.zeros(len(b), np.bool_)
-        stays[here[rank[here] > rank[there]]] = True
-        onward, kept = moves[~stays][:, stays], moves[stays]
-        share = 1 / np.maximum(onward.sum(axis=1) + leak[~stays], 1e-300)
-        onward, inward = sparse.diags_array(share) @ onward, kept[:, ~stays]
-        stages.append((stays, onward, share * b[~stays]))
-        leak, b = (v[stays] + inward @ (share * v[~stays]) for v in (leak, b))
-        moves = _without_diagonal(kept[:, stays] + inward @ onward)
-    x = _eliminate_dense(np.column_stack([leak, b, moves.toarray()]))
-    for stays, onward, own in reversed(stages):
-        rest, x = x, np.empty(len(stays))
-        x[stays], x[~stays] = rest, own + onward @ rest
-    return x
+class _Elimination:
+    """Removes sets of states that are not neighbours, passing their moves on to the others."""
 
+    def __init__(self, moves: Any, leak: Floats) -> None:
+        self._stages, shuffle = [], np.random.default_rng(0)
+        while len(leak) > _DENSE or len(leak) ** 2 > 20 * max(moves.nnz, 500):
+            links = sparse.csr_array(moves + moves.T)
+            rank = np.diff(links.indptr) + shuffle.random(len(leak))  # few neighbours, little fill
+            here, there = links.nonzero()
+            stays = np.zeros(len(leak), np.bool_)
+            stays[here[rank[here] > rank[there]]] = True
+            onward, kept = moves[~stays][:, stays], moves[stays]
+            share = 1 / np.maximum(onward.sum(axis=1) + leak[~stays], _TINY)
+            onward, inward = sparse.diags_array(share) @ onward, kept[:, ~stays]
+            self._stages.append((stays, share, inward, onward))
+            leak = leak[stays] + inward @ (share * leak[~stays])
+            moves = _without_diagonal(kept[:, stays] + inward @ onward)
+        # The rest is dense. Taking one state at a time leaves triangular factors in the table.
+        table, pivots = np.column_stack([moves.toarray(), leak]), np.empty(len(leak))
+        for i in range(len(leak)):
+            table[i, i + 1 :] += table[i, :i] @ table[:i, i + 1 :]
+            table[i + 1 :, i] += table[i + 1 :, :i] @ table[:i, i]
+            pivots[i] = max(table[i, i + 1 :].sum(), _TINY)
+            table[i, i + 1 :] /= pivots[i]
+        self._factors = -table[:, :-1]
+        np.fill_diagonal(self._factors, pivots)
 
-def _eliminate_dense(table: Floats) -> Floats:
-    """The same one state at a time, on the columns leak, b and P."""
-    x = np.empty(len(table))
-    for state in reversed(range(len(x))):
-        row = table[state, : state + 2]
-        row /= max(row[0] + row[2:].sum(), 1e-300)
-        table[:state, : state + 2] += np.outer(table[:state, state + 2], row)
-    for state in range(len(x)):
-        x[state] = table[state, 1] + table[state, 2 : state + 2] @ x[:state]
-    return x
+    def solve(self, b: Floats) -> Floats:
+        """The x for which x = b + P x."""
+        owns = []
+        for stays, share, inward, _ in self._stages:
+            owns.append(share * b[~stays])
+            b = b[stays] + inward @ owns[-1]
+        x = solve_triangular(self._factors, b, lower=True, check_finite=False)
+        x = solve_triangular(self._factors, x, unit_diagonal=True, check_finite=False)
+        for stays, _, _, onward in reversed(self._stages):
+            rest, x = x, np.empty(len(stays))
+            x[stays], x[~stays] = rest, owns.pop() + onward @ rest
+        return x

@@ -19,43 +19,50 @@ from .bellman import magnitude, rounding
 from .graphs import search_back
 from .packing import pack
 from .rewards import Rewards
+from .survey import Loops
 from .sweeps import Sweeper
 
 _POLICY_SWEEPS = 10
-_MAX_EVALUATIONS = 200
 
 
 class OrderedSolver:
     """Solves the states in `order`. Entering any other counts as ending."""
 
-    def __init__(self, mdp: MDP, rewards: Rewards, order: Ints, labels: Ints | None = None) -> None:
-        self.packed = pack(mdp, rewards.means, order, labels)
+    def __init__(
+        self,
+        mdp: MDP,
+        rewards: Rewards,
+        order: Ints,
+        loops: Loops | None = None,
+        from_zero: bool = False,
+    ) -> None:
+        self.packed = pack(mdp, rewards.means, order, loops)
         self._gamma, self._rounding = mdp.gamma, rounding(rewards.width)
         self._cancelled = rewards.cancelled * self.packed.stretch
         n_nodes = len(self.packed.first_rows) - 1
         # From below, the best action is the one that leads to states already swept.
         sample = rewards.means.reshape(mdp.mask.shape)[order[:: 1 + len(order) // 100]].max(axis=1)
         steps = n_nodes / max(1, n_nodes * (1 - mdp.gamma))
-        values = np.full(n_nodes, min(np.sort(sample)[len(sample) // 2], 0) * steps)
+        values = np.full(
+            n_nodes, 0 if from_zero else min(np.sort(sample)[len(sample) // 2], 0) * steps, float
+        )
         self.sweeper = Sweeper(self.packed.rows, self.packed.first_rows, values, 1.0, in_place=True)
+        self._may_jump = True  # until an exact evaluation: from one, plain sweeps can only rise
         self._patience = 200 + 4 * n_nodes**0.5  # sweeps: about the price of an exact evaluation
-        self._evaluations = self._evaluated_at = 0
 
     def solve(self, tolerance: float) -> tuple[Floats, Floats, float]:
         """Each state's value, a value whose greedy policy earns as much, and the error bound."""
         bound = self._bound_by_change(tolerance)
         values = lower = self.sweeper.values.copy()
-        if bound > tolerance:
-            low, high = self._bracket(tolerance)
-            if (gap := float((high - low).max()) / 2 + self._noise()) < bound:
-                values, lower, bound = (low + high) / 2, low, gap
-            elif bound == np.inf:
-                values = lower = low
-        return (
-            np.append(values, 0)[self.packed.nodes],
-            np.append(lower, 0)[self.packed.nodes],
-            bound,
-        )
+        if bound == np.inf or (bound > tolerance and self._gamma > 1 - 1e-6):
+            lower, upper, bonus = self._bracket(tolerance)
+            choices = self.sweeper.choices.copy()
+            self.sweeper.restart(0.0)
+            self.settle(lambda change: change <= bonus / 10, evaluations=3)
+            values, self.sweeper.choices[:] = np.clip(self.sweeper.values, lower, upper), choices
+            bound = float(np.maximum(upper - values, values - lower).max()) + self._noise()
+        nodes = self.packed.nodes
+        return np.append(values, 0)[nodes], np.append(lower, 0)[nodes], bound
 
     def policy(self) -> Ints:
         """The action of each state's chosen row."""
@@ -89,57 +96,66 @@ class OrderedSolver:
         wanted[lone] = (rows.offsets[lone] != rows.offsets[lone + 1]) | (rows.rewards[lone] != 0)
         return wanted
 
-    def _bracket(self, tolerance: float) -> tuple[Floats, Floats]:
-        """An L and a U as close as rounding allows, if not within twice the tolerance."""
-        sweeper, scale = self.sweeper, magnitude(self.packed.rows.rewards[self.sweeper.choices])
-        bonus = max(min(tolerance, scale) / 100, 1e-300)
-        best = None
-        while True:
+    def _bracket(self, tolerance: float) -> tuple[Floats, Floats, float]:
+        """L, U and the last bonus. They are within the tolerance if rounding allows; U may be inf."""
+        sweeper, best = self.sweeper, None
+        bonus = min(max(tolerance, 1e-6), magnitude(self.packed.rows.rewards) + 1e-200) / 10_000
+        for _ in range(10):
             sweeper.restart(-bonus)
-            change = self.settle(lambda change: change <= -sweeper.bonus / 2)
-            low, choices = sweeper.values.copy(), sweeper.choices.copy()
-            floor, gap = 3 * self._noise(), np.inf
-            best = best or (low, low + np.inf, choices)
+            proven = (
+                self.settle(lambda change: change <= -sweeper.bonus / 2) + self._noise() <= bonus
+            )
+            low, choices, floor = sweeper.values.copy(), sweeper.choices.copy(), 3 * self._noise()
+            if best is None or (proven and best[1][0] == np.inf):
+                best = low, low + np.inf, choices
             if bonus < floor:
-                if np.isfinite(best[1][0]):
-                    break
-                bonus = floor * 1.01
+                bonus = 1.1 * floor
                 continue
-            if change + self._noise() > bonus:
-                break
             # A bonus above some loop's cost makes it gain for ever, and then this does not settle.
             sweeper.restart(bonus)
-            if self.settle(lambda change: change <= sweeper.bonus / 2) + self._noise() <= bonus:
-                best, gap = (low, sweeper.values.copy(), choices), (sweeper.values - low).max() / 2
-            if gap <= 0.9 * tolerance or bonus <= floor * 1.1:
-                break
-            bonus = max(bonus * max(0.5 * tolerance / gap, 1e-3 * (gap == np.inf)), floor * 1.01)
+            limit, gap = 2 * magnitude(low) + tolerance, np.inf
+            change = self.settle(lambda change: change <= sweeper.bonus / 2, limit=limit)
+            if proven and change + self._noise() <= bonus:
+                best, gap = (low, sweeper.values.copy(), choices), (sweeper.values - low).max()
             sweeper.values[:], sweeper.choices[:] = low, choices
+            if gap <= 0.9 * tolerance or bonus <= 1.2 * floor or not proven:
+                break
+            bonus = max(bonus * (tolerance / gap / 4 or 1e-3), 1.1 * floor)
+        assert best is not None
         sweeper.values[:], _, sweeper.choices[:] = best
-        return best[:2]
+        return best[0], best[1], bonus
 
     def _noise(self) -> float:
         """The most that rounding can hide in a sweep."""
         return self._rounding * (magnitude(self.sweeper.values) + self._cancelled)
 
-    def settle(self, good_enough: Callable[[float], bool]) -> float:
-        """Sweep until the largest change is good enough, or can fall no further. Returns it."""
-        sweeper = self.sweeper
+    def settle(
+        self, good_enough: Callable[[float], bool], evaluations: int = 100, limit: float = np.inf
+    ) -> float:
+        """Sweep until the largest change is good enough, or can fall no further. Returns it.
+
+        It gives up after so many exact evaluations, or if the values pass a limit.
+        """
+        sweeper, evaluated_at, exact = self.sweeper, self.sweeper.sweeps, None
         while True:
             low, high = sweeper.improve()
             change = max(high, -low)
-            if good_enough(change) or change <= self._noise():
+            if good_enough(change) or not change > self._noise():
                 return change
-            if sweeper.sweeps - self._evaluated_at < self._patience:
+            if sweeper.sweeps - evaluated_at < self._patience:
                 self._follow_policy()
-            elif not self._evaluate_policy():
+                continue
+            if not evaluations or sweeper.values.max() > limit or not self._evaluate_policy():
                 return change
+            before, exact = exact, sweeper.values.copy()
+            stalled = before is not None and (exact - before).sum() <= 0  # only rounding is left
+            evaluations, evaluated_at = 0 if stalled else evaluations - 1, sweeper.sweeps
 
     def _follow_policy(self) -> None:
         """Sweep the chosen rows. If the changes shrink in proportion, jump to their sum."""
         before = self.sweeper.follow(_POLICY_SWEEPS - 1)
         after = self.sweeper.follow(1)
-        if (top := magnitude(before)) > 0:
+        if self._may_jump and (top := magnitude(before)) > 0:
             before, after = before / top, after / top
             ratio = np.einsum("i,i", after, before) / np.einsum("i,i", before, before)
             if 0 < ratio < 1 - 1e-9 and magnitude(after - ratio * before) < 0.1 * (1 - ratio):
@@ -151,14 +167,13 @@ class OrderedSolver:
 
         from .linear import Equations
 
-        self._evaluations, self._evaluated_at = self._evaluations + 1, self.sweeper.sweeps
-        sweeper, n = self.sweeper, len(self.sweeper.values)
+        sweeper, n, self._may_jump = self.sweeper, len(self.sweeper.values), False
         rewards, offsets, probabilities, targets = self.packed.rows
         matrix = sparse.csr_array((probabilities, targets, offsets), (len(rewards), n))
         leak = 1 - matrix.sum(axis=1)
         leak[leak < self._rounding] = 0
         stuck = _way_out(matrix, leak, sweeper.choices.astype(np.int64), np.arange(n)) < 0
-        if self._evaluations > _MAX_EVALUATIONS or (stuck.any() and sweeper.bonus > 0):
+        if stuck.any() and sweeper.bonus > 0:
             return False
         if stuck.any():  # some loop costs too little for sweeps to have noticed
             owners = np.repeat(np.arange(n), np.diff(self.packed.first_rows).astype(np.int64))

@@ -15,6 +15,7 @@ from rlzoo.core.outcomes import Outcomes
 from rlzoo.core.types import Floats, Ints
 
 from .prefetch import prefetch
+from .survey import Loops
 
 
 class Rows(NamedTuple):
@@ -49,11 +50,12 @@ class Packed(NamedTuple):
     stretch: float  # the most that a reward was multiplied by
 
 
-def pack(mdp: MDP, rewards: Floats, order: Ints, labels: Ints | None = None) -> Packed:
-    """Rewrite the states in `order`, with their rows of finite reward. Equal labels merge."""
+def pack(mdp: MDP, rewards: Floats, order: Ints, loops: Loops | None = None) -> Packed:
+    """Rewrite the states in `order`, with their rows of finite reward. Each loop is merged."""
     nodes = np.full(mdp.n_states, -1, np.int32)
     nodes[order] = np.arange(len(order))
-    if labels is not None:
+    if loops is not None:
+        labels = loops.labels
         members = order[labels[order] >= 0]
         leaders = np.full(mdp.n_states, len(order), np.int32)
         np.minimum.at(leaders, labels[members], nodes[members])
@@ -64,7 +66,8 @@ def pack(mdp: MDP, rewards: Floats, order: Ints, labels: Ints | None = None) -> 
     rows = Rows.empty(len(rewards), len(mdp.outcomes.rewards))
     first_rows, actions = np.zeros(n_nodes + 1, np.uint64), np.empty(len(rewards), np.int32)
     packed = Packed(rows, first_rows, actions, nodes, 1.0)
-    stretch = _pack(mdp.outcomes, mdp.n_actions, mdp.gamma, rewards, order, packed)
+    rest = np.zeros(mdp.n_states) if loops is None else loops.rest
+    stretch = _pack(mdp.outcomes, mdp.n_actions, mdp.gamma, rewards, rest, order, packed)
     n_rows = int(first_rows[-1])
     size = int(rows.offsets[n_rows])
     lengths = (n_rows, n_rows + 1, size, size)
@@ -104,7 +107,13 @@ def _prefetch_state(
 
 @kernel
 def _pack(
-    outcomes: Outcomes, n_actions: int, gamma: float, rewards: Floats, order: Ints, packed: Packed
+    outcomes: Outcomes,
+    n_actions: int,
+    gamma: float,
+    rewards: Floats,
+    rest: Floats,
+    order: Ints,
+    packed: Packed,
 ) -> float:
     rows, first_rows, actions, nodes, stretch = packed
     one = np.uint64(1)
@@ -138,7 +147,9 @@ def _pack(
                     reward, stretch = reward / moving, max(stretch, 1 / moving)
                     for k in range(begin, end):
                         rows.probabilities[k] /= moving
-                elif reward != 0:  # a loop that costs is no use; a free one is rest, worth 0
+                elif reward == 0:
+                    reward = rest[state]
+                else:  # a loop that costs is of no use
                     continue
             if begin == end:  # of the rows that just end, only the best matters
                 if reward <= best_ending:

@@ -9,7 +9,7 @@ from rlzoo.core.mdp import MDP
 from rlzoo.core.outcomes import Outcomes
 from rlzoo.core.types import Bools, Floats
 
-from .bellman import EPSILON
+from .bellman import EPSILON, magnitude
 
 
 class Rewards(NamedTuple):
@@ -20,21 +20,21 @@ class Rewards(NamedTuple):
     cancelled: float  # the most that a row's gains and losses cancel: rounding grows with it
 
 
-def expected_rewards(mdp: MDP, potential: Floats | None = None) -> Rewards:
-    """Each row's mean reward, or with a potential Φ, its mean of r + γΦ(s′) − Φ(s).
+def expected_rewards(mdp: MDP) -> Rewards:
+    """Each row's mean reward."""
+    means = np.empty(mdp.mask.size)
+    return Rewards(means, *_average(mdp.outcomes, mdp.mask.ravel(), means))
 
-    Shaping by a potential lowers every state's value by Φ(s) and changes no policy's rank.
+
+def shaped_rewards(mdp: MDP, rewards: Rewards, potential: Floats) -> Rewards:
+    """Each allowed row's mean of r + γΦ(s′) − Φ(s), for a potential Φ, in twice the precision.
+
+    Shaping lowers every state's value by Φ(s), and changes no policy's rank.
     """
-    outcomes, means, spare = mdp.outcomes, np.empty(mdp.mask.size), 0.0
-    if potential is not None:
-        here = potential[outcomes.rows() // mdp.n_actions]
-        there = np.where(outcomes.terminated, 0, potential[outcomes.next_states])
-        change, decay = mdp.gamma * (there - here), (1 - mdp.gamma) * here
-        outcomes = outcomes._replace(rewards=outcomes.rewards + change - decay)
-        outcomes.rewards.flags.writeable = False
-        spare = float(np.abs(change).max() + np.abs(decay).max())
-    width, cancelled = _average(outcomes, mdp.mask.ravel(), means)
-    return Rewards(means, width, cancelled + spare)
+    means = rewards.means.copy()
+    _shape(mdp.outcomes, mdp.n_actions, mdp.gamma, potential, means)
+    size = 2 * magnitude(potential) + rewards.cancelled
+    return Rewards(means, rewards.width, rewards.width * EPSILON * size)
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -53,3 +53,38 @@ def _average(outcomes: Outcomes, legal: Bools, means: Floats) -> tuple[int, floa
         fair = abs(total) <= 2 * EPSILON * size
         means[row] = (0.0 if fair else total) if legal[row] else -np.inf
     return width, cancelled
+
+
+@kernel
+def _shape(
+    outcomes: Outcomes, n_actions: int, gamma: float, potential: Floats, means: Floats
+) -> None:
+    for row in range(len(means)):
+        if means[row] > -np.inf:
+            total = lost = 0.0
+            for k in range(outcomes.offsets[row], outcomes.offsets[row + 1]):
+                there = 0.0 if outcomes.terminated[k] else potential[outcomes.next_states[k]]
+                term, first = _exact_product(gamma, there)
+                term, second = _exact_sum(term, -potential[row // n_actions])
+                term, third = _exact_sum(term, outcomes.rewards[k])
+                term, fourth = _exact_product(outcomes.probabilities[k], term)
+                total, fifth = _exact_sum(total, term)
+                lost += outcomes.probabilities[k] * (first + second + third) + fourth + fifth
+            means[row] = total + lost
+
+
+@kernel
+def _exact_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum, and what rounding took from it (Knuth)."""
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+@kernel
+def _exact_product(a: float, b: float) -> tuple[float, float]:
+    """The rounded product, and what rounding took from it (Dekker)."""
+    wide_a, wide_b = a * (2.0**27 + 1), b * (2.0**27 + 1)
+    high_a, high_b = wide_a - (wide_a - a), wide_b - (wide_b - b)
+    low_a, low_b, product = a - high_a, b - high_b, a * b
+    return product, high_a * high_b - product + high_a * low_b + low_a * high_b + low_a * low_b

@@ -8,11 +8,11 @@ import numpy as np
 from rlzoo.core import checks
 from rlzoo.core.mdp import MDP
 
-from .bellman import EPSILON, action_values, check_mdp, first_legal, magnitude
+from .bellman import EPSILON, action_values, check_mdp, first_legal, magnitude, transition_matrix
 from .greedy import ending_policy
 from .mixing import solve_mixing
 from .ordered import OrderedSolver
-from .rewards import Rewards, expected_rewards
+from .rewards import expected_rewards, shaped_rewards
 from .solution import Solution, warn_unconverged
 from .survey import Survey, survey
 
@@ -58,39 +58,46 @@ def solve_closely(mdp: MDP, tolerance: float, found: Survey | None = None) -> So
     if best is None:
         found = found or survey(mdp, rewards)
         best = _solve_ordered(mdp, found, aim)
-    if tolerance < best.error_bound < np.inf and (found is None or found.loops is None):
+    if best.error_bound > tolerance:
         best = _refine(best, found or survey(mdp, rewards), tolerance)
     return best
 
 
-def _solve_ordered(mdp: MDP, found: Survey, tolerance: float) -> Solution:
+def _solve_ordered(mdp: MDP, found: Survey, tolerance: float, shaped: bool = False) -> Solution:
     finite, values = np.zeros(mdp.n_states, np.bool_), np.full(mdp.n_states, -np.inf)
     finite[found.order] = True
     if not len(found.order):
         return Solution(mdp, values, first_legal(mdp), 0.0)
-    labels = None if found.loops is None else found.loops.labels
-    solver = OrderedSolver(mdp, found.rewards, found.order, labels)
-    middle, lower, bound = solver.solve(tolerance)
-    np.add(middle, found.potential, out=values, where=finite)
-    if found.potential.any():
-        bound += 1e-12 * magnitude(found.potential)
+    solver = OrderedSolver(mdp, found.rewards, found.order, found.loops, from_zero=shaped)
+    settled, lower, bound = solver.solve(tolerance)
+    np.add(settled, found.potential, out=values, where=finite)
+    bound += 1e-12 * magnitude(found.potential)  # loops that break even do so only to rounding
     policy, sweeper = solver.policy(), solver.sweeper
     policy[~finite] = mdp.mask[~finite].argmax(axis=1)
     if found.loops is not None:
-        policy, _ = ending_policy(mdp, found, action_values(mdp, lower + found.potential))
+        if shaped:
+            q = (found.rewards.means + transition_matrix(mdp) @ lower).reshape(mdp.mask.shape)
+        else:
+            q = action_values(mdp, lower + found.potential)
+        policy, _ = ending_policy(mdp, found, q)
     backups = sweeper.sweeps * len(sweeper.values)
     return Solution(mdp, values, policy, bound, True, sweeper.improvements, backups)
 
 
 def _refine(rough: Solution, found: Survey, tolerance: float) -> Solution:
-    """Solve for the error of large values. It is small, so it is rounded far less than they are."""
+    """Solve for a solution's error. It is small, so it is rounded far less than the values are."""
     mdp, values = rough.mdp, np.nan_to_num(rough.values, neginf=0)
-    rewards: Rewards = expected_rewards(mdp, values)
-    rewards.means[found.rewards.means == -np.inf] = -np.inf
-    shaped = found._replace(rewards=rewards, potential=np.zeros(mdp.n_states))
-    error = _solve_ordered(mdp, shaped, tolerance / 2)
-    bound = error.error_bound + EPSILON * magnitude(values)
-    if bound >= rough.error_bound:
+    floor = EPSILON * magnitude(values)
+    if found.potential.any() or rough.error_bound < 100 * floor or floor > 1e200:
+        return rough
+    loops = found.loops and found.loops._replace(rest=-values)
+    shaped = found._replace(rewards=shaped_rewards(mdp, found.rewards, values), loops=loops)
+    if loops:
+        shaped.rewards.means[loops.inside] = 0
+    error = _solve_ordered(mdp, shaped, max(tolerance - floor, floor) / 2, shaped=True)
+    if error.error_bound + floor >= rough.error_bound:
         return rough
     work = rough.iterations + error.iterations, rough.backups + error.backups
-    return Solution(mdp, values + error.values, error.policy, bound, True, *work)
+    return Solution(
+        mdp, values + error.values, error.policy, error.error_bound + floor, True, *work
+    )

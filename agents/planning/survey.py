@@ -12,9 +12,9 @@ import numpy as np
 from rlzoo.core.mdp import MDP
 from rlzoo.core.types import Bools, Floats, Ints
 
-from .bellman import magnitude
+from .bellman import action_values, magnitude, sweep
 from .graphs import edges_of, end_components, nearest_first, surely_ending
-from .rewards import Rewards, expected_rewards
+from .rewards import Rewards, expected_rewards, shaped_rewards
 
 
 class EndlessGainError(ValueError):
@@ -27,6 +27,7 @@ class Loops(NamedTuple):
     labels: Ints  # for each state; −1 outside them all
     inside: Bools  # the rows that do so
     resting: Ints  # for each state, an action of the best policy that never leaves
+    rest: Floats  # what that policy earns from each state, in the survey's rewards
 
 
 class Survey(NamedTuple):
@@ -64,29 +65,41 @@ def survey(mdp: MDP, rewards: Rewards | None = None) -> Survey:
             raise _endless_gain(mdp, int(best.gains.argmax()))
         if (even := mixed.any(axis=1) & (best.gains == 0)).any():
             potential[even], resting[even] = best.bias[even], best.policy[even]
-            rewards = expected_rewards(mdp, potential)
+            rewards = shaped_rewards(mdp, rewards, potential)
             free = rewards.means >= -1e-10 * magnitude(potential)
-            rewards.means[free & (mixed & even[:, None]).ravel()] = 0
+            rewards.means[(free & (mixed & even[:, None]).ravel()) | inside] = 0
             labels, inside = end_components(mdp, rewards.means == 0)
 
     order = surely_ending(mdp, allowed, np.flatnonzero(labels >= 0))
     if len(order) < mdp.n_states:
         rewards.means[~allowed] = -np.inf
-    loops = Loops(labels, inside, resting) if inside.any() else None
+    loops = Loops(labels, inside, resting, np.zeros(mdp.n_states)) if inside.any() else None
     return Survey(rewards, order, loops, potential)
 
 
 def _mixed_loops(mdp: MDP, means: Floats) -> Bools:
-    """The actions, (S, A), of the end components in which some action pays."""
+    """The actions, (S, A), of the end components in which gains might make up for losses."""
     paying = np.flatnonzero(means > 0)
     if len(paying):
         edges = edges_of(mdp, paying)
         paying = np.setdiff1d(paying, edges.rows[edges.targets == mdp.n_states])
     if not len(paying):
         return np.zeros_like(mdp.mask)
-    labels, inside = end_components(mdp, mdp.mask.ravel())
-    members = np.isin(labels, labels[paying[inside[paying]] // mdp.n_actions])
-    return inside.reshape(mdp.mask.shape) & members[:, None]
+
+    def components_that_pay(allowed: Bools) -> Bools:
+        labels, inside = end_components(mdp, allowed.ravel())
+        members = np.isin(labels, labels[paying[inside[paying]] // mdp.n_actions])
+        return inside.reshape(mdp.mask.shape) & members[:, None]
+
+    # Play inside them, free to stop at any time. If the values settle, no loop gains, and only
+    # the actions that keep those values up can be part of a loop that breaks even.
+    mixed, values = components_that_pay(mdp.mask), np.zeros(mdp.n_states)
+    for _ in range(100 + 10 * int(mixed.any(axis=1).sum() ** 0.5)):
+        old, values = values, np.maximum(values, sweep(mdp, values, mixed)[0])
+        if (values - old).max() <= 1e-14 * values.max():
+            even = action_values(mdp, values) >= values[:, None] - 1e-9 * values.max()
+            return components_that_pay(mixed & even)
+    return mixed
 
 
 def _complete_order(mdp: MDP, means: Floats) -> Ints:

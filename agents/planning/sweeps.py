@@ -126,7 +126,7 @@ def _improve(
         ceilings[kept] = -np.inf
         own, allowance = best, risen + margin + in_place * max(high, 0.0)
         for row in range(first_rows[node], first_rows[node + one]):
-            if min(ceilings[row] + allowance, rows.rewards[row] + top) > best:
+            if ceilings[row] + allowance > best and rows.rewards[row] + top > best:
                 q = rows.rewards[row] + bonus + gamma * _mean_next(rows, row, old)
                 ceilings[row] = q - risen
                 if q > best:
