@@ -3,6 +3,7 @@
 from timing import report, seconds  # isort: skip
 
 import numpy as np
+import pettingzoo
 from scipy.optimize import linprog
 
 import rlzoo
@@ -44,6 +45,14 @@ def learn_with_linprog(game, steps):
         s = seen[first] if game.agents else game.reset()[0][first]
 
 
+def play(game, steps):
+    game.reset(seed=0)
+    for step in range(steps):
+        if not game.agents:
+            game.reset()
+        game.step(dict.fromkeys(game.agents, step % 3))
+
+
 def main():
     game = rlzoo.make_game("Soccer-v0")
     ours = STEPS / seconds(lambda: rlzoo.train(agents.MinimaxQ(game, seed=0), game, steps=STEPS))
@@ -64,6 +73,11 @@ def main():
         peer = seconds(lambda games=games: [by_linprog(g) for g in games]) / count
         detail = f"{1e6 * ours:,.0f} against {1e6 * peer:,.0f} microseconds"
         report(f"solve_matrix_game, {size} by {size}, against linprog", peer / ours, 2, detail)
+
+    games = rlzoo.make_game("MatrixGame-v0"), pettingzoo.make("parallel", "classic/rps-v2")
+    ours, peer = (5000 / seconds(lambda game=game: play(game, 5000)) for game in games)
+    detail = f"{ours:,.0f} against {peer:,.0f} steps a second"
+    report("Rock-paper-scissors through step, against PettingZoo's", ours / peer, 2, detail)
 
 
 if __name__ == "__main__":

@@ -75,10 +75,7 @@ class GameLearner(Learner):
     ) -> None:
         """Learn from one transition, in which `player` took `action` and got `reward`."""
         if opponent_action is None:
-            raise TypeError(
-                f"{type(self).__name__} needs opponent_action: train it in a game from "
-                "rlzoo.make_game, not in one player's view from gym.make"
-            )
+            raise TypeError(f"{type(self).__name__}.observe needs opponent_action")
         state, next_state = self.states.encode(observation), self.states.encode(next_observation)
         if not math.isfinite(reward):
             raise ValueError(f"reward must be a finite number, not {reward!r}")

@@ -138,7 +138,7 @@ class MarkovGame:
         except (TypeError, ValueError):
             raise TypeError(f"{wanted}, not {policy!r:.60}") from None
         if given.shape == shape[:1] and np.isin(given, range(n)).all():
-            return np.eye(n)[given.astype(np.intp)]
+            return (given[:, None] == np.arange(n)).astype(np.float64)
         given = given[None] if self.n_states == 1 and given.ndim == 1 else given
         if given.shape != shape:
             raise ValueError(f"{wanted}; its shape is {np.shape(policy)}")

@@ -162,6 +162,11 @@ class GameView(MDPEnv):
         self.game, self.player = game, int(player)
         self.opponent = game.markov_game.probabilities(opponent, 1 - self.player)
 
+    @property
+    def portable_options(self) -> dict[str, Any]:
+        """Options that make the same game without its files."""
+        return dict(getattr(self.game, "portable_options", {}))
+
     def text(self) -> str:
         """The game's own text."""
         return self._scene().text()

@@ -1,24 +1,21 @@
 """Two-player games: making, training, scoring, playing and plotting them."""
 
-import weakref
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 from pettingzoo import AECEnv
 
-from rlzoo import agents
-from rlzoo.agents.games.shapley import GameSolution, solve_to_scale, value_within
 from rlzoo.core import checks
 from rlzoo.core.game import MarkovGame
 from rlzoo.core.markov_game_env import GameView, MarkovGameEnv
 from rlzoo.core.models import NoModelError, name_of
-from rlzoo.core.types import Floats
 from rlzoo.core.wrappers import unchanged
 from rlzoo.envs.continuous_game import PlayerView
 from rlzoo.envs.registry import ENTRIES
 
-from .evaluation import Score, evaluate
+from .evaluation import Score
+from .finite_games import exact_score, make_view, play_finite, plot_finite
 from .game_routes import CompiledGameRoute, StepGameRoute, can_compile
 from .history import History
 from .opponents import mixed_policy, players
@@ -26,8 +23,6 @@ from .routes import Route
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_optima: weakref.WeakKeyDictionary[MarkovGame, dict[Any, float]] = weakref.WeakKeyDictionary()
 
 
 def make_game(id: str, *, max_episode_steps: int | None = None, **options: Any) -> Any:
@@ -44,17 +39,6 @@ def make_game(id: str, *, max_episode_steps: int | None = None, **options: Any) 
     if limit is not None:
         game.max_cycles = checks.integer("max_episode_steps", limit, 1)
     return game
-
-
-def make_view(
-    game: MarkovGameEnv,
-    opponent: Any = "random",
-    player: int | str = 0,
-    render_mode: str | None = None,
-) -> GameView:
-    """One player's side of a game, as a Gymnasium environment with an exact model."""
-    side = _side(game, player)
-    return GameView(game, mixed_policy(game, opponent, 1 - side, "opponent"), side, render_mode)
 
 
 def soccer_view(**options: Any) -> GameView:
@@ -101,7 +85,7 @@ def game_route(agent: Any, game: Any, opponent: Any, seed: int | None, compiled:
 
 
 def evaluate_game(game: Any, policy: Any, **options: Any) -> Score:
-    """`rlzoo.evaluate` for a game. `exact_score` has the options of one with a model."""
+    """`rlzoo.evaluate` for a game."""
     if (finite := _finite(game)) is not None:
         options = {name: v for name, v in options.items() if name not in ("seed", "episodes")}
         return exact_score(finite, policy, **options)
@@ -114,68 +98,17 @@ def evaluate_game(game: Any, policy: Any, **options: Any) -> Score:
     return evaluate_differential(game, policy, **options)
 
 
-def exact_score(
-    game: MarkovGameEnv,
-    policy: Any,
-    *,
-    opponent: Any = None,
-    player: int | str | None = None,
-    gamma: float | None = None,
-    horizon: int | None = None,
-) -> Score:
-    """What a player's policy guarantees, however the other plays. `gap` is its exploitability.
-
-    Against a given `opponent` it is what the policy wins, and `optimal` is the best response's.
-    """
-    side = _side(game, player, policy)
-    model = game.markov_game if gamma is None else game.markov_game.with_gamma(gamma)
-    horizon = min(filter(None, (horizon, game.max_cycles)), default=None)
-    named = isinstance(policy, str) and policy == "optimal"
-    if opponent is not None:
-        view = model.view(mixed_policy(game, opponent, 1 - side, "opponent"), side)
-        return evaluate(view, policy if named else mixed_policy(game, policy, side), None, horizon)
-    model = _hostile(model, side)
-    known, key = _optima.setdefault(game.markov_game, {}), (side, model.gamma, horizon)
-    if key not in known:
-        value = value_within(model, horizon)
-        known[key] = 0.0 - value if side else value
-    value = optimal = known[key]
-    if not named:
-        response = model.view(mixed_policy(game, policy, side), 1 - side)
-        value = 0.0 - evaluate(response, "optimal", None, horizon).value
-    return Score(value, optimal, max(optimal - value, 0.0), model.gamma, horizon)
-
-
 def play_game(game: Any, policy: Any, **options: Any) -> History:
-    """`rlzoo.play` for a game. With a model it takes `player`, and an `opponent`.
-
-    By default that is the agent's own other side if it has one, or else the optimal player.
-    """
-    finite = _finite(game)
-    if finite is None and isinstance(game, AECEnv):
+    """`rlzoo.play` for a game."""
+    if (finite := _finite(game)) is not None:
+        return play_finite(finite, policy, **options)
+    if isinstance(game, AECEnv):
         from .backgammon import play_backgammon
 
         return play_backgammon(game, policy, **options)
-    if finite is None:
-        from .differential import play_differential
+    from .differential import play_differential
 
-        return play_differential(game, policy, **options)
-    from .playing import play
-
-    side, opponent = (
-        _side(finite, options.pop("player", None), policy),
-        options.pop("opponent", None),
-    )
-    if opponent is None or (isinstance(opponent, str) and opponent == "self"):
-        opponent = policy if hasattr(policy, "policies") else getattr(policy, "rival", None)
-    if opponent is None:
-        opponent = "optimal" if finite.zero_sum else "random"
-    view: Any = make_view(finite, opponent, side)
-    view.spec = getattr(finite, "spec", None)
-    if not (isinstance(policy, str) and policy == "human"):
-        policy = mixed_policy(finite, policy, side)
-    limit = finite.max_cycles
-    return play(view if limit is None else gym.wrappers.TimeLimit(view, limit), policy, **options)
+    return play_differential(game, policy, **options)
 
 
 def plot_game(
@@ -192,35 +125,6 @@ def plot_game(
     from .differential import plot_differential
 
     return plot_differential(game, policy, ax=ax, **options)
-
-
-def plot_finite(
-    finite: MarkovGameEnv,
-    policy: Any = None,
-    ax: "Axes | None" = None,
-    *,
-    player: int | str | None = None,
-    state: Any = None,
-) -> "Axes":
-    """A player's values and mixed moves, around a state or its label.
-
-    A solution or a minimax learner shows its own values, and any other policy what it guarantees.
-    """
-    from rlzoo.core.charts import axes
-
-    model, side = finite.markov_game, _side(finite, player, policy)
-    policy = solve_to_scale(_hostile(model, side)) if policy is None else policy
-    mixed = mixed_policy(finite, policy, side)
-    if isinstance(policy, GameSolution | agents.MinimaxQ):
-        values: Floats = 0.0 - policy.values if side else policy.values
-    else:
-        values = 0.0 - agents.solve(_hostile(model, side).view(mixed, 1 - side)).values
-    if isinstance(state, tuple | list):
-        state = finite.encode(state)
-    state = model.start.argmax() if state is None else state
-    ax = axes(ax)
-    finite.plot(ax, values, mixed, side, checks.integer("state", state, 0, model.n_states - 1))
-    return ax
 
 
 def _view_by_id(
@@ -245,19 +149,3 @@ def _finite(game: Any) -> MarkovGameEnv | None:
             "under a wrapper, pass game.unwrapped"
         )
     return game if isinstance(game, MarkovGameEnv) else None
-
-
-def _side(game: MarkovGameEnv, player: int | str | None, policy: Any = None) -> int:
-    """A player's number, from that or a name; by default the side that a policy has learned."""
-    if player is None:
-        return getattr(policy, "player", None) or 0
-    checks.choice("player", player, (0, 1, *game.possible_agents))
-    return game.possible_agents.index(player) if isinstance(player, str) else int(player)
-
-
-def _hostile(game: MarkovGame, side: int) -> MarkovGame:
-    """The zero-sum game in which the other player wants only to lower this one's reward."""
-    if game.zero_sum:
-        return game
-    own = game.rewards[side]
-    return game.with_rewards(-own, own) if side else game.with_rewards(own, -own)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rlzoo.agents.agent import Agent, Spaces
+from rlzoo.agents.agent import Agent, Seeds, Spaces
 from rlzoo.agents.games.learner import GameLearner, GameSpaces
 from rlzoo.agents.games.shapley import GameSolution, solve_to_scale
 from rlzoo.agents.learner import Learner
@@ -25,6 +25,16 @@ from .stand_ins import Mirrored, Scripted, StandIn
 from .training import check_spaces
 
 NAMES = ("random", "optimal")
+
+
+class _SecondSide:
+    """What a rival is made from. It has no model, so a learner that needs one refuses it."""
+
+    def __init__(self, game: Any) -> None:
+        self.observation_space, self.action_space = Spaces.of(game, 1)
+
+    def __repr__(self) -> str:
+        return "the opponent's side of a game, which has no model"
 
 
 def mixed_policy(game: MarkovGameEnv, policy: Any, player: int, name: str = "policy") -> Floats:
@@ -59,7 +69,7 @@ def players(agent: Any, game: Any, opponent: Any, seed: int | None) -> tuple[Any
     """The two objects that `train` runs. Agents learn, and anything else is a fixed policy."""
     first = _seated(agent, game, 0)
     if isinstance(opponent, str | None) and opponent in (None, "self", *AGENTS):
-        opponent = _rival(agent, game, opponent or "self")
+        opponent = _rival(agent, game, opponent or "self", seed)
     if opponent is agent and not knows_seats(agent):
         raise ValueError(
             f"a {type(agent).__name__} cannot play both sides, since its act has no argument "
@@ -87,7 +97,7 @@ def _seated(agent: Any, game: Any, player: int) -> Any:
     return agent
 
 
-def _rival(agent: Any, game: Any, name: str) -> Any:
+def _rival(agent: Any, game: Any, name: str, seed: int | None) -> Any:
     """The agent itself if it can play both sides; else a second learner, which it keeps."""
     if name == "self" and (knows_seats(agent) or not isinstance(agent, Agent)):
         return agent
@@ -97,9 +107,9 @@ def _rival(agent: Any, game: Any, name: str) -> Any:
     if type(getattr(agent, "rival", None)) is kind:
         return agent.rival
     settings = dict(agent.settings) if name == "self" else {"gamma": default_gamma(game)}
-    if isinstance(agent, Agent):
-        settings["seed"] = int(agent.seeds.opponent.generate_state(1)[0])
-    rival = kind(game if issubclass(kind, GameLearner) else Spaces.of(game, 1), **settings)
+    seeds = agent.seeds if isinstance(agent, Agent) else Seeds.of(seed)
+    settings["seed"] = int(seeds.opponent.generate_state(1)[0])
+    rival = kind(game if issubclass(kind, GameLearner) else _SecondSide(game), **settings)
     if isinstance(agent, Agent):
         agent.rival = rival
     return rival

@@ -125,3 +125,8 @@ def test_minimax_q_refuses_the_second_side_of_a_general_sum_game():
     game = rlzoo.make_game("MatrixGame-v0", payoffs="prisoners-dilemma")
     with pytest.raises(ValueError, match="not zero-sum"):
         rlzoo.train(agents.MinimaxQ(game), game, steps=1)
+
+
+def test_a_planner_cannot_be_the_rival(soccer):
+    with pytest.raises(TypeError, match="has no model"):
+        rlzoo.train(agents.MinimaxQ(soccer), soccer, steps=1, opponent="rtdp")

@@ -43,6 +43,8 @@ def test_the_solution_cannot_be_exploited_but_its_likeliest_moves_can(soccer, be
     for player in ("A", "B"):
         assert rlzoo.evaluate(soccer, best, player=player).gap < 1e-6
     assert rlzoo.evaluate(rlzoo.model(soccer), best).gap < 1e-6
+    named, solved = (rlzoo.evaluate(soccer, p, opponent="random") for p in ("optimal", best))
+    assert named == solved
     assert rlzoo.evaluate(soccer, best.policy.argmax(axis=1)).gap > 0.1
 
 

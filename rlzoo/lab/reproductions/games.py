@@ -8,7 +8,8 @@ from rlzoo import agents
 from rlzoo.agents.step_size import StepSize
 from rlzoo.core.types import Floats
 
-from ..games import exact_score, make_game, make_view, plot_game
+from ..finite_games import exact_score, make_view
+from ..games import make_game, plot_game
 from ..history import History
 from ..opponents import mixed_policy
 from ..training import train
