@@ -107,7 +107,7 @@ class Comparison:
     def _write(self, xs: Sequence[str]) -> None:
         for name in _CSV:
             rows = getattr(self, name)
-            write_csv(self.folder / f"{name}.csv", list(rows[0]), (row.values() for row in rows))
+            write_csv(self.folder / f"{name}.csv", list(rows[0]), ([*row.values()] for row in rows))
         for style, name in _STYLES.items():
             write_text(self.folder / name, self.table(style))
         for x in xs:
@@ -164,9 +164,18 @@ def compare(
     if jobs is not None and scheduler is not None:
         raise ValueError("give jobs or scheduler, not both")
     jobs = pools.cores() if jobs is None else checks.integer("jobs", jobs, 1, 1024)
-    grids = merge("env_grid", env_options, env_grid), merge("grid", settings, grid)
-    terms = {"opponent": opponent, "gamma": gamma, "criterion": criterion, "points": points}
-    cells = lay_out(env, agents, *grids, steps=steps, episodes=episodes, **terms)
+    cells = lay_out(
+        env,
+        agents,
+        merge("env_grid", env_options, env_grid),
+        merge("grid", settings, grid),
+        steps=steps,
+        episodes=episodes,
+        opponent=opponent,
+        gamma=gamma,
+        criterion=criterion,
+        points=points,
+    )
     stages = {id(cell.problem): Stage(cell.problem) for cell in cells}
     try:
         compiled = [_rehearse(stages[id(cell.problem)], cell) for cell in cells]

@@ -42,10 +42,8 @@ class History:
         """Append some training."""
         first, end = self._kept, self._kept + len(returns)
         if end > len(self._returns):
-            self._returns, self._lengths = (
-                np.concatenate([old[:first], np.empty(2 * end - first, old.dtype)])
-                for old in (self._returns, self._lengths)
-            )
+            self._returns = np.pad(self._returns, (0, end))
+            self._lengths = np.pad(self._lengths, (0, end))
         self._returns[first:end], self._lengths[first:end] = returns, lengths
         self._kept, self.episodes = end, self.episodes + len(returns)
         self.steps, self.seconds = self.steps + steps, self.seconds + seconds
@@ -57,7 +55,7 @@ class History:
     def binned(self, bins: int = 200) -> dict[str, np.ndarray]:
         """The learning curve: mean return and length over stretches of about equal steps."""
         steps = np.cumsum(self.lengths)
-        marks = np.linspace(0, steps[-1], bins + 1)[1:] if self._kept else []
+        marks = np.linspace(0, steps[-1], bins + 1)[1:] if self._kept else np.zeros(0)
         ends = np.unique(np.searchsorted(steps, marks)) + 1
         counts = np.diff(ends, prepend=0)
         return {

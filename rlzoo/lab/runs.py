@@ -191,7 +191,7 @@ def carry_out(
             keep(progress)
         result.progress, result.agent = progress, load(folder / AGENT)
     write_json(folder / SCORE, result.result)
-    write_csv(folder / CURVE, COLUMNS, (row.values() for row in progress.records))
+    write_csv(folder / CURVE, COLUMNS, ([*row.values()] for row in progress.records))
     _draw(result, judge)
     return result
 

@@ -1,6 +1,5 @@
 """`train`: run any agent in any environment for a budget of steps or episodes."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ from rlzoo.agents.agent import Agent, Budget, Seeds
 from rlzoo.core import checks
 from rlzoo.core.types import Floats, Ints
 
+from . import stopwatch
 from .history import History
 from .routes import Chunk, CompiledRoute, Route, StepRoute, can_compile
 
@@ -105,6 +105,9 @@ def _route(
     if isinstance(env, gym.Env):
         if opponent is not None:
             raise ValueError("opponent is for a game from make_game; here, give it to gym.make")
+        if hasattr(agent, "game_spaces"):
+            name = type(agent).__name__
+            raise TypeError(f"{name} needs both sides: train it in a game from make_game")
         check_spaces(agent, env)
     if not needed:
         return None
@@ -139,7 +142,7 @@ def _resume_env(env: Any, state: Any) -> None:
     if state["generator"]["bit_generator"] == "PCG64":  # else the environment made its own
         env.np_random = np.random.default_rng(0)
         env.np_random.bit_generator.state = state["generator"]
-    if state["memory"] and np.shape(getattr(env, "memory", None)) == np.shape(state["memory"]):
+    if state["memory"] and np.shape(getattr(env, "memory", ())) == np.shape(state["memory"]):
         env.memory[:] = state["memory"]
 
 
@@ -159,17 +162,17 @@ class _Alarm:
         self._wind(done, 0.0)
 
     def due(self, done: int) -> bool:
-        return done >= self.mark or (self.timed and time.perf_counter() >= self.time)
+        return done >= self.mark or (self.timed and stopwatch.now() >= self.time)
 
     def ring(self, history: History, done: int) -> None:
-        began = time.perf_counter()
+        began = stopwatch.now()
         if self.callback:
             self.callback(history)
-        self._wind(done, time.perf_counter() - began)
+        self._wind(done, stopwatch.now() - began)
 
     def _wind(self, done: int, cost: float) -> None:
         self.mark = max(self.next_mark(done), done + 1)
-        self.time = time.perf_counter() + max(_CHECKPOINT_SECONDS, 20 * cost)
+        self.time = stopwatch.now() + max(_CHECKPOINT_SECONDS, 20 * cost)
 
 
 class _Run:
@@ -189,7 +192,7 @@ class _Run:
         self.agent, self.env, self.history, self.unit = agent, env, history, unit
         self.report, self.saving, self.probing = report, saving, probing
         self.goal = self.done + amount
-        self.clock = self.reported = time.perf_counter()
+        self.clock = self.reported = stopwatch.now()
 
     @property
     def done(self) -> int:
@@ -197,7 +200,7 @@ class _Run:
 
     def follow(self, route: Route) -> None:
         self.history.compiled, size = route.compiled, 4096 if route.compiled else 16
-        self.clock = time.perf_counter()
+        self.clock = stopwatch.now()
         while self.done < self.goal:
             overdue = self.saving.due(self.done)
             stop = min(self.goal, self.probing.mark, _ENDLESS if overdue else self.saving.mark)
@@ -206,7 +209,7 @@ class _Run:
                 chunk = route.advance(size, 1 if overdue else left)
             else:
                 chunk = route.advance(min(size, left), 1 if overdue else _ENDLESS)
-            seconds = time.perf_counter() - self.clock
+            seconds = stopwatch.now() - self.clock
             if chunk.steps == size or seconds > _CHUNK_SECONDS:
                 size = max(1, int(min(8 * size, chunk.steps * _CHUNK_SECONDS / max(seconds, 1e-6))))
             if isinstance(self.agent, Agent):
@@ -223,7 +226,7 @@ class _Run:
             self.agent.fit(self.env, budget._replace(compiled=compiled), report)
 
     def _record(self, chunk: Chunk, resumable: bool) -> None:
-        now = time.perf_counter()
+        now = stopwatch.now()
         self.history.add(*chunk, seconds=now - self.clock)
         if isinstance(self.agent, Agent):
             self.agent.steps += chunk.steps
@@ -235,4 +238,4 @@ class _Run:
         if self.report and (now - self.reported > _CHUNK_SECONDS / 2 or self.done >= self.goal):
             self.reported = now
             self.report(self.history)
-        self.clock = time.perf_counter()
+        self.clock = stopwatch.now()

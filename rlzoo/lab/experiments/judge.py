@@ -1,9 +1,11 @@
 """`Judge`: what an experiment measures of an agent."""
 
 import math
+from dataclasses import fields
 from functools import cached_property
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from rlzoo.agents.planning.solver import solve
@@ -11,6 +13,7 @@ from rlzoo.agents.planning.time_limit import policy_value
 from rlzoo.agents.prediction.predictor import Predictor
 from rlzoo.core.mdp import MDP
 from rlzoo.lab.evaluation import Score, Scorer
+from rlzoo.lab.names import AGENTS
 
 
 class Judge:
@@ -31,25 +34,39 @@ class Judge:
 
     @property
     def points(self) -> int:
-        """How many a learning curve has by default. Each score costs a walk over the states."""
-        return 50 if self.model is None or self.model.n_states <= 2000 else 25
+        """How many a learning curve has by default. Each costs a walk over the states, or games."""
+        if self.model is None:
+            return 50 if isinstance(self.env, gym.Env) else 10
+        return 50 if self.model.n_states <= 2000 else 25
 
-    def glance(self, agent: Any) -> dict[str, float]:
-        """Columns of the learning curve. Sampled scores are too slow to take at every point."""
-        return {} if self.model is None else self.verdict(agent)[1]
+    def glance(self, agent: Any, opponent: Any) -> dict[str, float]:
+        """Columns of the learning curve.
 
-    def verdict(self, agent: Any, opponent: Any = None) -> tuple[Score | None, dict[str, float]]:
+        Sampled scores are slow, so only a game gets them: the returns of self-play say nothing.
+        """
+        if self.model is not None:
+            return self.verdict(agent)[1]
+        return {} if isinstance(self.env, gym.Env) else self.verdict(agent, opponent, 200)[1]
+
+    def verdict(
+        self, agent: Any, opponent: Any = None, episodes: int | None = None
+    ) -> tuple[Score | None, dict[str, float]]:
         """The score, and its columns. An agent that only predicts has an error instead.
 
         Args:
-            opponent: Whom to play in a game without a model, if not the game's usual one.
+            opponent, episodes: For a game without a model: whom to play, if not the game's usual
+                opponent, and how often.
         """
         if isinstance(agent, Predictor):
             from rlzoo.lab.prediction import prediction_error
 
             return None, {} if self.model is None else {"error": prediction_error(self.env, agent)}
-        against = opponent and Scorer(self.env, **self.scoring, opponent=opponent)
-        score = (against or self.scorer)(agent)
+        scorer = self.scorer
+        if self.model is None and not isinstance(self.env, gym.Env):
+            against = {} if opponent in (None, "self", *AGENTS) else {"opponent": opponent}
+            scorer = Scorer(self.env, episodes=episodes, **self.scoring, **against)
+        found = scorer(agent)
+        score = Score(**{field.name: getattr(found, field.name) for field in fields(Score)})
         return score, {"value": score.value} | ({} if score.gap is None else {"gap": score.gap})
 
     @cached_property

@@ -149,6 +149,14 @@ class Problem:
         """Whether this is one of our games, by id."""
         return self.factory is None and self.id in ENTRIES and bool(ENTRIES[self.id].game)
 
+    @property
+    def finite_game(self) -> bool:
+        """Whether this is a game with a model, in which a policy meets its best response."""
+        from rlzoo.core.markov_game_env import MarkovGameEnv
+
+        kind: Any = load_env_creator(str(ENTRIES[self.id].game))
+        return issubclass(kind, MarkovGameEnv)
+
     def make(self) -> Any:
         """A fresh environment or game."""
         with self.unpacked() as here:

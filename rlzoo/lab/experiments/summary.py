@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlzoo.lab.evaluation import Score
+from rlzoo.lab.names import AGENTS
 
 from .design import Cell
 from .problem import Problem
@@ -45,7 +46,11 @@ def headline(problem: Problem, score: Score | None, cost_name: str | None) -> tu
         return "RMS error of the predictions", 1
     if problem.scoring.get("criterion") == "average":
         return "reward per step", 1
-    name = "guaranteed value" if problem.as_game and score.gap is not None else "value"
+    name = "value"
+    if problem.as_game and problem.finite_game:
+        name = "guaranteed value"
+    elif problem.two_player:
+        name = f"value against {_opponent(problem)}"
     if score.gamma < 1:
         return f"{name} at gamma {score.gamma:g}", 1
     return (f"expected {cost_name}", -1) if cost_name else (name, 1)
@@ -98,6 +103,15 @@ def table(outcomes: Sequence[Outcome], summaries: Sequence[dict[str, Any]]) -> T
     what = measures[0] if len(measures) == 1 else "final scores"
     caption = f"{outcomes[0].cell.problem.title}: {what}{budget}; {spread}"
     return Table(caption, [options + columns, *rows], len(options) + len(names))
+
+
+def _opponent(problem: Problem) -> str:
+    opponent = problem.options.get("opponent", problem.opponent)
+    if opponent in (None, "self", *AGENTS):
+        return "the usual opponent"
+    return (
+        opponent if isinstance(opponent, str) and opponent not in problem.files else "the opponent"
+    )
 
 
 def _line(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:

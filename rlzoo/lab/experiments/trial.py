@@ -56,7 +56,7 @@ class Trial:
             rows.append(_training_row(agent, history))
             history.forget()
             if getattr(history, unit) < amount:
-                rows[-1] |= judge.glance(agent)
+                rows[-1] |= judge.glance(agent, problem.opponent)
 
         def checkpoint(history: History) -> None:
             if getattr(history, unit) < amount:
@@ -75,9 +75,7 @@ class Trial:
                 probe_every=-(-amount // (self.method.points or judge.points)),
                 history=history,
             )
-            sampled_game = problem.as_game and judge.model is None
-            rival = problem.opponent if sampled_game and problem.opponent != "self" else None
-            score, measures = judge.verdict(agent, rival)
+            score, measures = judge.verdict(agent, problem.opponent)
         if not rows or rows[-1][unit] < getattr(history, unit):  # it converged early
             rows.append(_training_row(agent, history))
         history.forget()
