@@ -17,6 +17,7 @@ from rlzoo.core.spaces import codec
 from rlzoo.core.types import Bools, Floats
 
 from .agent import Agent, Spaces
+from .settings import Dials, Setting
 from .update_log import Update, drain, new_log
 
 _TRUTH = bytes([0] + [1] * 255)  # for bytes.translate: any byte but 0 becomes 1
@@ -34,6 +35,13 @@ class Learner(Agent):
     act_kernel: Any
     learn_kernel: Any
     full_kernel: Any = never_full  # (table) → whether `grow` must be called before the next step
+    dials: Dials | None = None
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith("rlzoo."):
+            for name in cls.defaults():
+                if not hasattr(cls, name):
+                    setattr(cls, name, Setting(name))
 
     def __init__(self, env: Any, *, gamma: float | None = None, seed: int | None = None) -> None:
         super().__init__(seed=seed)
@@ -84,6 +92,15 @@ class Learner(Agent):
     def greedy_action(self, state: Any, mask: Bools | None) -> Any:
         """The best action by what is known, as kernels take states and actions."""
         raise NotImplementedError
+
+    def adjust(self, name: str, value: Any) -> None:
+        """Put a setting's new value into the table. `agent.epsilon = 0.05` calls this."""
+        if self.dials is None or name not in Dials._fields:
+            raise AttributeError(
+                f"{name} is fixed once a {type(self).__name__} is made; make one with {name}=..."
+            )
+        dials = self.dials._replace(**{name: value})
+        self.table, self.dials = self.table._replace(**dials.fields()), dials
 
     def abandon_episode(self) -> None:
         """Forget an unfinished episode's traces or pending action. `train` calls this first."""

@@ -11,6 +11,7 @@ from rlzoo.core.types import Bools, Floats, Ints
 
 from .exploration import Exploration, choose, expected, faded, largest
 from .learner import Learner
+from .settings import Dials
 from .step_size import StepSize, rate
 from .update_log import log_update
 
@@ -149,14 +150,14 @@ class QLearner(TabularLearner):
         **options: Any,
     ) -> None:
         super().__init__(env, **options)
+        self.dials = Dials(alpha, tau, exploration, epsilon, temperature, exploration_tau)
         self.table = QTable(
             q=np.full(self.shape, checks.number("initial_value", initial_value)),
             updates=np.zeros(self.shape, np.int64),
             legal=np.ones(self.shape, np.bool_),
             stream=new_stream(self.seeds.agent),
             gamma=self.gamma,
-            step_size=StepSize.of(alpha, tau),
-            exploration=Exploration.of(exploration, epsilon, temperature, exploration_tau),
+            **self.dials.fields(),
         )
 
 

@@ -19,7 +19,7 @@ from rlzoo.core.types import Bools, Floats, Ints
 
 from .exploration import Exploration, choose, faded
 from .intention import NO_ACTION, Intention, intend, recall
-from .learner import Learner
+from .settings import Dials
 from .step_size import StepSize, rate
 from .tabular import first_best
 from .tiles import Tiling, find_tiles
@@ -88,7 +88,7 @@ def _choose(table: TileTable) -> int:
     return action
 
 
-class TiledSarsaLambda(Tracing, Learner):
+class TiledSarsaLambda(Tracing):
     """What `SarsaLambda` is on `Box` observations, with the same settings."""
 
     act_kernel, learn_kernel = _act, _learn
@@ -120,6 +120,7 @@ class TiledSarsaLambda(Tracing, Learner):
         shape = (tiling.size, n_actions)
         what = f"a table of {tiling.size:,} tiles and {n_actions:,} actions"
         checks.memory(20 * tiling.size * n_actions, what, "use fewer tiles or tilings")
+        self.dials = Dials(alpha, tau, exploration, epsilon, temperature, exploration_tau)
         self.table = TileTable(
             weights=np.full(shape, checks.number("initial_value", initial_value)),
             updates=np.zeros(shape, np.int64),
@@ -129,9 +130,8 @@ class TiledSarsaLambda(Tracing, Learner):
             allowed=np.ones(n_actions, np.bool_),
             stream=new_stream(self.seeds.agent),
             gamma=self.gamma,
-            step_size=StepSize.of(alpha, tau),
-            exploration=Exploration.of(exploration, epsilon, temperature, exploration_tau),
             extra=Recent(Traces.of(shape, self.gamma, lambda_, traces, cutoff), Intention.none()),
+            **self.dials.fields(),
         )
 
     def action_values(self, observation: Any) -> Floats:

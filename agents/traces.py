@@ -16,6 +16,7 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.types import Floats, Ints
 
 from .intention import Intention
+from .learner import Learner
 from .step_size import rate
 from .tabular import QLearner, QTable, are_pairs, log_move
 
@@ -116,12 +117,18 @@ def _full(table: Any) -> bool:
     return traces.live[0] + MOST_PER_STEP > len(traces.pairs)
 
 
-class Tracing:
+class Tracing(Learner):
     """The upkeep of a learner whose table's `extra` is a `Recent`."""
 
-    table: Any
-    full_kernel: Any = _full
-    growing: tuple[str, ...] = ("extra.traces.pairs", "extra.traces.amounts")
+    full_kernel = _full
+    growing = ("extra.traces.pairs", "extra.traces.amounts")
+
+    def adjust(self, name: str, value: Any) -> None:
+        """Put a setting's new value into the table."""
+        if name == "lambda_":
+            self._change_traces(fade=self.gamma * checks.probability(name, value))
+        else:
+            super().adjust(name, value)
 
     def abandon_episode(self) -> None:
         """End every trace, and forget the next action."""
@@ -130,16 +137,18 @@ class Tracing:
 
     def grow(self) -> None:
         """Double the room for traces."""
-        traces, intention = self.table.extra
-        pairs, amounts = (np.tile(array, (2, 1)) for array in traces[:2])
-        extra = Recent(traces._replace(pairs=pairs, amounts=amounts), intention)
-        self.table = self.table._replace(extra=extra)
+        pairs, amounts = (np.tile(array, (2, 1)) for array in self.table.extra.traces[:2])
+        self._change_traces(pairs=pairs, amounts=amounts)
 
     def is_sound(self) -> bool:
         """Whether the list of traces has room, and names only values that exist."""
         pairs, amounts, live, places, *_ = self.table.extra.traces
         has_room = 0 <= live[0] <= len(pairs) - MOST_PER_STEP
         return has_room and pairs.shape == amounts.shape and are_pairs(pairs, places.shape)
+
+    def _change_traces(self, **fields: Any) -> None:
+        traces, intention = self.table.extra
+        self.table = self.table._replace(extra=Recent(traces._replace(**fields), intention))
 
 
 class TraceLearner(Tracing, QLearner):

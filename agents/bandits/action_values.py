@@ -44,8 +44,7 @@ class ActionValues(QLearner):
     ) -> None:
         super().__init__(
             env,
-            alpha=1.0 if alpha is None else alpha,
-            tau=1.0 if alpha is None else None,
+            **_schedule(alpha),
             exploration=exploration,
             epsilon=epsilon,
             temperature=temperature,
@@ -54,3 +53,12 @@ class ActionValues(QLearner):
             gamma=gamma,
             seed=seed,
         )
+
+    def adjust(self, name: str, value: Any) -> None:
+        """Put a setting's new value into the table."""
+        for dial, reading in (_schedule(value) if name == "alpha" else {name: value}).items():
+            super().adjust(dial, reading)
+
+
+def _schedule(alpha: float | None) -> dict[str, Any]:
+    return {"alpha": 1.0, "tau": 1.0} if alpha is None else {"alpha": alpha, "tau": None}

@@ -10,31 +10,38 @@ import numpy as np
 
 from rlzoo.core import checks
 from rlzoo.core.kernel import kernel
-from rlzoo.core.types import Floats
+from rlzoo.core.loop import Transition
+from rlzoo.core.types import Floats, Ints
 
 from ..exploration import any_best
-from ..tabular import QTable
+from ..tabular import QTable, move_towards
 from .action_values import ActionValues
 
 
 @kernel
 def _act(table: QTable, state: int) -> int:
-    c, bounds = table.extra
-    q, n = table.q[state], table.updates[state]
-    t = 0
-    for arm in range(len(n)):
-        t += n[arm]
-    log_t = math.log(max(t, 1))
-    for arm in range(len(n)):
-        bound = q[arm] + c * math.sqrt(log_t / n[arm])
-        bounds[arm] = bound if n[arm] else np.inf
+    c, widths, pulls, bounds = table.extra
+    q, width = table.q[state], widths[state]
+    scale = c * math.sqrt(math.log(max(pulls[state], 1)))
+    for arm in range(len(bounds)):
+        bounds[arm] = q[arm] + scale * width[arm] if width[arm] < np.inf else np.inf
     return any_best(bounds, table.legal[state], table.stream)
 
 
+@kernel
+def _learn(table: QTable, step: Transition) -> None:
+    move_towards(table, step.state, step.action, step.reward)
+    pair = step.state, step.action
+    table.extra.widths[pair] = 1.0 / math.sqrt(table.updates[pair])
+    table.extra.pulls[step.state] += 1
+
+
 class Confidence(NamedTuple):
-    """c, and room for a bound on each arm."""
+    """c, 1/√n for each state and arm, t for each state, and room for a bound on each arm."""
 
     c: float
+    widths: Floats
+    pulls: Ints
     bounds: Floats
 
 
@@ -46,7 +53,8 @@ class UCB(ActionValues):
         alpha: A constant learning rate, or None for sample averages.
     """
 
-    act_kernel = _act
+    act_kernel, learn_kernel = _act, _learn
+    bytes_per_pair = 25
 
     def __init__(
         self,
@@ -58,5 +66,10 @@ class UCB(ActionValues):
         seed: int | None = None,
     ) -> None:
         super().__init__(env, alpha=alpha, gamma=gamma, seed=seed)
-        extra = Confidence(checks.number("c", c, 0), np.zeros(self.shape[1]))
+        extra = Confidence(
+            checks.number("c", c, 0),
+            widths=np.full(self.shape, np.inf),
+            pulls=np.zeros(self.shape[0], np.int64),
+            bounds=np.zeros(self.shape[1]),
+        )
         self.table = self.table._replace(extra=extra)

@@ -114,7 +114,7 @@ def testbed(
 
     # One agent plays every problem, since to it each state is a bandit of its own.
     agent = make_agent(strategy, Spaces(*map(Discrete, shape)), seed=seed, **settings)
-    rng = np.random.default_rng(Seeds.of(seed).env)
+    rng = np.random.Generator(np.random.SFC64(Seeds.of(seed).env))  # the fastest of NumPy's
     all_means = rng.standard_normal(shape) if means is None else np.full(shape, pattern.means)
     all_stds = rng.uniform(0.5, 1.5, shape) if stds is None else np.full(shape, pattern.stds)
     bandits = pattern.world._replace(means=all_means, stds=all_stds)
@@ -186,7 +186,7 @@ def _play(
 ) -> None:
     """Add some problems' pulls to `sums`, and set their `regrets` under each condition."""
     means, stds, drifted, cost, drift = bandits
-    for problem in range(first, end):
+    for problem in range(np.uint64(first), np.uint64(end)):
         drifted[:] = 0.0
         arms = Arms(means[problem], stds[problem], drifted, cost, drift)
         top = limited = unlimited = weighted = 0.0
@@ -195,7 +195,7 @@ def _play(
                 top = -np.inf
                 for other in range(len(drifted)):
                     top = max(top, arms.means[other] + drifted[other])
-            arm = brain.act(brain.table, problem)
+            arm = np.uint64(brain.act(brain.table, problem))
             regret = top - (arms.means[arm] + drifted[arm])
             _, reward, _ = pull(arms, arm, rng)
             brain.learn(brain.table, Transition(problem, arm, reward, problem, True, False))

@@ -162,6 +162,22 @@ def test_what_is_outside_the_spaces_never_reaches_a_kernel(name, env):
             agent.observe(*step, False, False)
 
 
+@every_learner
+def test_assigning_to_a_setting_takes_effect_or_raises(name, env, tmp_path):
+    changes = {"epsilon": 0.4, "alpha": 0.03, "tau": 7, "lambda_": 0.2, "gamma": 0.5, "seed": 1}
+    for setting in changes.keys() & agent_class(name).defaults().keys():
+        agent, change = make_agent(name, env, seed=0), {setting: changes[setting]}
+        try:
+            setattr(agent, setting, changes[setting])
+        except AttributeError as error:
+            assert f"{setting}=" in str(error)  # noqa: PT017
+            assert same(agent, make_agent(name, env, seed=0))
+        else:
+            agent.save(tmp_path / "agent.npz")
+            assert getattr(rlzoo.load(tmp_path / "agent.npz"), setting) == changes[setting]
+            assert same(agent, make_agent(name, env, **{"seed": 0} | change))
+
+
 @pytest.mark.parametrize("name", WITHOUT_MODEL)
 def test_spaces_may_start_anywhere(name, env):
     shifted = TransformObservation(env, lambda s: s + 10, Discrete(MODEL.n_states, start=10))

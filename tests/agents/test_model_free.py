@@ -96,13 +96,15 @@ def test_double_q_learning_is_free_of_the_optimism_of_a_maximum():
     """Every action of the second state pays ±1 evenly, so the first state is worth 0."""
     coin = [(0.5, 1, 1.0, True), (0.5, 1, -1.0, True)]
     mdp = rlzoo.MDP.from_table([[[(1.0, 1, 0.0, False)]] * 10, [coin] * 10], gamma=1, start=[1, 0])
-    single, double = (
-        learned(kind, rlzoo.MDPEnv(mdp), 200_000, alpha=0.05, tau=None, epsilon=1)
-        for kind in (agents.QLearning, agents.DoubleQLearning)
-    )
-    assert single.q_values[0].mean() > 0.15
-    assert abs(double.q_values[0].mean()) < 0.07
-    np.testing.assert_array_equal(double.q_values, double.halves.mean(axis=0))
+    env, bias = rlzoo.MDPEnv(mdp), {agents.QLearning: 0, agents.DoubleQLearning: 0}
+    for kind in bias:
+        for seed in range(40):  # one run's estimate has a spread of about 0.1
+            agent = kind(env, alpha=0.05, tau=None, epsilon=1, seed=seed)
+            rlzoo.train(agent, env, steps=20_000)
+            bias[kind] += agent.q_values[0].mean() / 40
+    assert bias[agents.QLearning] > 0.2
+    assert abs(bias[agents.DoubleQLearning]) < 0.05
+    np.testing.assert_array_equal(agent.q_values, agent.halves.mean(axis=0))
 
 
 def test_r_learning_walks_where_a_heavy_discount_hops():
@@ -204,6 +206,19 @@ def test_presets_are_valid_and_solve_the_4x3_world(name):
 
 def test_q_learning_ends_within_1_per_cent_on_the_racetrack():
     assert gap("q-learning", "Racetrack-v0", seed=0) <= 1
+
+
+def test_rates_and_exploration_may_change_during_training():
+    agent = agents.QLambda(SPACES, **BY_HAND, epsilon=1)
+    play(agent, (0, 1, 8.0), 3)
+    agent.epsilon, agent.lambda_ = 0, 0
+    agent.alpha /= 2
+    play(agent, (0, 1, 8.0), (1, 0, 8.0), 3)
+    assert agent.q_values[0, 1] == 4 + 0.25 * (8 - 4)
+    assert {agent.act(0) for _ in range(30)} == {1}
+    with pytest.raises(ValueError, match="epsilon"):
+        agent.epsilon = 2
+    assert agent.epsilon == 0
 
 
 def test_a_table_refuses_a_box_and_says_what_to_use():

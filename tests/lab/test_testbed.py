@@ -18,7 +18,7 @@ def command(capsys, *arguments):
 
 
 def test_random_play_under_the_three_conditions():
-    """Half of the pulls are best. The others forgo 2, so a pull's regret has mean 1 and spread 1."""
+    """Half of the pulls are best. The others forgo 2, so regret has mean 1 and spread 1."""
     result = rlzoo.testbed(epsilon=1, means=[1, 3], cost=0.5, problems=4000, pulls=50, gamma=0.9)
     weights = {"limited": np.ones(50), "unlimited": np.full(5, 0.2), "weighted": 0.9 ** np.r_[:50]}
     for condition, weight in weights.items():
