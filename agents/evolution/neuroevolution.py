@@ -21,7 +21,7 @@ from rlzoo.core.wrappers import is_plain, time_limit, unchanged
 from ..agent import Agent, Budget, Report, Spaces
 from ..network import Network
 from .cases import count_threads, draw_cases
-from .selection import fittest, generation_rng, select, spend
+from .selection import fittest, generation_rng, select, shared_fitness, spend
 from .trials import Controller, Trial, compiled_trial, respond, stepped_trial
 from .wiring import Body
 
@@ -31,17 +31,23 @@ class Breeding(NamedTuple):
 
     elite: int
     tournament: int
+    sharing: bool
     crossover: float
     mutation_rate: float
     mutation_size: float
 
 
 def next_generation(
-    genomes: Floats, fitness: Floats, rules: Breeding, rng: np.random.Generator
+    genomes: Floats, returns: Floats, rules: Breeding, rng: np.random.Generator
 ) -> Floats:
-    """The elite, unchanged, and the mutated children of parents chosen by tournament."""
+    """The elite, unchanged, and the mutated children of parents chosen by tournament.
+
+    `returns` has a row for each genome and a column for each case.
+    """
+    fitness = returns.mean(axis=1)
+    appeal = shared_fitness(returns) if rules.sharing else fitness
     shape = n, _ = (len(genomes) - rules.elite, genomes.shape[1])
-    mothers, fathers = (genomes[select(fitness, n, rules.tournament, rng)] for _ in range(2))
+    mothers, fathers = (genomes[select(appeal, n, rules.tournament, rng)] for _ in range(2))
     crossed = (rng.random((n, 1)) < rules.crossover) & (rng.random(shape) < 0.5)
     children = np.where(crossed, fathers, mothers)
     mutated = rng.random(shape) < rules.mutation_rate
@@ -73,6 +79,7 @@ class Neuroevolution(Agent):
         cases: The episodes that each plays in a generation.
         elite: The share of the population that survives unchanged.
         tournament: A parent is the fittest of this many.
+        sharing: Whether, in choosing parents, a case counts for more if few do well in it.
         crossover: The chance that a child takes each weight from either of two parents.
         mutation_rate, mutation_size: The chance that a weight changes, and its standard deviation.
         target: Converged once the champion's fitness reaches this.
@@ -91,14 +98,15 @@ class Neuroevolution(Agent):
         *,
         hidden: int | Iterable[int] = 16,
         population: int = 100,
-        cases: int = 8,
-        elite: float = 0.1,
-        tournament: int = 4,
+        cases: int = 16,
+        elite: float = 0.05,
+        tournament: int = 8,
+        sharing: bool = True,
         crossover: float = 0.5,
-        mutation_rate: float = 0.2,
-        mutation_size: float = 0.3,
+        mutation_rate: float = 0.1,
+        mutation_size: float = 0.5,
         target: float | None = None,
-        patience: int | None = 50,
+        patience: int | None = 200,
         horizon: int = 1000,
         threads: int | None = None,
         seed: int | None = None,
@@ -117,6 +125,7 @@ class Neuroevolution(Agent):
         self.breeding = Breeding(
             min(size - 1, round(size * checks.probability("elite", elite))),
             checks.integer("tournament", tournament, 1, 1000),
+            checks.flag("sharing", sharing),
             checks.probability("crossover", crossover),
             checks.probability("mutation_rate", mutation_rate),
             checks.number("mutation_size", mutation_size, 0),
@@ -154,21 +163,22 @@ class Neuroevolution(Agent):
         """The champion's action. It never explores, so `greedy` changes nothing."""
         compiled, controller, legal = self._reflex
         if mask is not None:
-            legal = np.array(mask, np.bool_)
-            if legal.shape != (self.body.actions.size,) or not legal.any():
+            legal = np.array([mask], np.bool_)
+            if legal.shape != (1, self.body.actions.size) or not legal.any():
                 raise ValueError(
                     f"mask must have {self.body.actions.size} entries and allow an action, "
                     f"not {mask!r}"
                 )
-        decision = compiled(controller, self.table.champion, self.body.flatten(observation), legal)
+        inputs = self.body.flatten(observation)
+        decision = compiled(controller, self.table.champion, inputs, legal, 0)
         return self.body.action(controller.wiring, decision)
 
     def fit(self, env: Any, budget: Budget, report: Report) -> None:
         """Evolve whole generations, until the budget is spent or the population converges."""
-        if (getattr(env, "observation_space", None), env.action_space) != self.spaces:
-            raise ValueError(
-                f"the agent was made for {self.body.observations} and {self.body.actions.space}, unlike {env}"
-            )
+        if not isinstance(env, gym.Env):
+            raise TypeError(f"env must be one player's environment, from gym.make, not {env}")
+        if (env.observation_space, env.action_space) != self.spaces:
+            raise ValueError(f"the agent was made for other observations or actions than {env}'s")
         trial = self._trial(env, budget.compiled)
         spend(budget, report, lambda: self._breed(trial), lambda: self.converged)
 
@@ -181,7 +191,7 @@ class Neuroevolution(Agent):
         final_returns, final_lengths = trial(finalists, draw_cases(rng, _FINAL_CASES * self.cases))
         scores = final_returns.mean(axis=1)
         self.table = Population(
-            next_generation(genomes, fitness, self.breeding, rng),
+            next_generation(genomes, returns, self.breeding, rng),
             finalists[scores.argmax()].copy(),
             np.vstack([record, (fitness.mean(), fitness.max(), scores.max())]),
         )
@@ -207,5 +217,5 @@ class Neuroevolution(Agent):
     @cached_property
     def _reflex(self) -> tuple[Any, Controller, Any]:
         controller = Controller(self.network, self.body.wiring(flat=True))
-        numbers, unmasked = np.zeros(1), np.zeros(0, np.bool_)
-        return specialised(respond, controller, numbers, numbers, unmasked), controller, unmasked
+        numbers, unmasked = np.zeros(1), np.zeros((0, 0), np.bool_)
+        return specialised(respond, controller, numbers, numbers, unmasked, 0), controller, unmasked

@@ -15,6 +15,16 @@ def select(fitness: Floats, n: int, tournament: int, rng: np.random.Generator) -
     return entrants[np.arange(n), fitness[entrants].argmax(axis=1)]
 
 
+def shared_fitness(returns: Floats) -> Floats:
+    """From (networks, cases) returns: each case shares out 1, by how far each beat the worst.
+
+    A case that few do well in is then worth much, which keeps rare skills in the population.
+    """
+    leads = returns - returns.min(axis=0)
+    totals = leads.sum(axis=0)
+    return np.asarray((leads / np.where(totals > 0, totals, 1.0)).sum(axis=1))
+
+
 def fittest(fitness: Floats, n: int) -> Ints:
     """The n fittest, best first."""
     return np.argsort(-fitness, kind="stable")[:n]

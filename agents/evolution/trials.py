@@ -25,14 +25,17 @@ class Controller(NamedTuple):
 
 
 @kernel
-def respond(controller: Controller, weights: Floats, state: Any, legal: Bools) -> Any:
-    """The action in a state. `legal` is empty if all actions are."""
+def respond(
+    controller: Controller, weights: Floats, state: Any, masks: Bools | None, row: Any
+) -> Any:
+    """The action in a state. If there are any `masks`, that `row` holds its legal actions."""
     network, wiring = controller
     wiring.sense(wiring, state)
     forward(network, weights, wiring.inputs)
-    for action in range(len(legal)):
-        if not legal[action]:
-            network.outputs[action] = -np.inf
+    if masks is not None and len(masks):
+        for action in range(masks.shape[1]):
+            if not masks[row, action]:
+                network.outputs[action] = -np.inf
     return wiring.decide(wiring, network.outputs)
 
 
@@ -68,7 +71,7 @@ def compiled_trial(env: Any, controllers: list[Controller], limit: int) -> Trial
         nonlocal compiled
         returns = np.empty((len(genomes), len(cases)))
         lengths = np.empty(returns.shape, np.int64)
-        task = (genomes, rigs[0][2].starts(cases), limit, np.zeros(0, np.bool_), returns, lengths)
+        task = (genomes, rigs[0][2].starts(cases), limit, returns, lengths)
         compiled = compiled or specialised(_play, *rigs[0], *task, 0, 0)
         share_out(lambda rig, *span: compiled(*rig, *task, *span), rigs, returns.size)
         return returns, lengths
@@ -84,7 +87,6 @@ def _play(
     genomes: Floats,
     starts: Words,
     limit: int,
-    unmasked: Bools,
     returns: Floats,
     lengths: Ints,
     first: int,
@@ -96,15 +98,7 @@ def _play(
         state = simulator.reset(simulator.world, dice.rng)
         total, length, terminated = 0.0, 0, False
         while not terminated and length < limit:
-            legal = _legal(simulator.mask, state, unmasked)
-            action = respond(controller, genomes[genome], state, legal)
+            action = respond(controller, genomes[genome], state, simulator.mask, state)
             state, reward, terminated = simulator.step(simulator.world, action, dice.rng)
             total, length = total + reward, length + 1
         returns[genome, case], lengths[genome, case] = total, length
-
-
-@kernel
-def _legal(mask: Bools | None, state: Any, unmasked: Bools) -> Bools:
-    if mask is not None and len(mask):
-        return mask[state]
-    return unmasked
