@@ -13,11 +13,13 @@ import numpy as np
 from rlzoo.core import checks
 from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
-from rlzoo.core.stream import below, uniform
+from rlzoo.core.stream import Stream, below, uniform
 from rlzoo.core.types import Ints
 
 from .learned_model import LearnedModel, is_full, record, sample_next_state
 from .tabular import QLearner, QTable, are_pairs, best_value, move_towards
+
+_STEP = np.dtype([("state", "u4"), ("action", "u4"), ("reward", "f8"), ("next_state", "i8")])
 
 
 class Planning(NamedTuple):
@@ -26,7 +28,7 @@ class Planning(NamedTuple):
     model: LearnedModel
     tried: Ints  # a row of state and action for each pair, in the order of their first tries
     n_tried: Ints  # of length 1
-    steps: int
+    imagined: np.ndarray  # k steps
 
 
 @kernel
@@ -34,18 +36,31 @@ def _learn(table: QTable, step: Transition) -> None:
     _update(table, step.state, step.action, step.reward, -1 if step.terminated else step.next_state)
     planning = table.extra
     _remember(planning, step)
-    for _ in range(planning.steps):
-        drawn = np.uint64(below(table.stream, planning.n_tried[0]))
-        state, action = planning.tried[drawn, 0], planning.tried[drawn, 1]
-        pair = planning.model.pairs[state, action]
-        next_state = sample_next_state(planning.model, pair, uniform(table.stream))
-        _update(table, state, action, pair["reward"], next_state)
+    _imagine(planning, table.stream)
+    for i in range(len(planning.imagined)):
+        dream = planning.imagined[i]
+        _update(table, dream["state"], dream["action"], dream["reward"], dream["next_state"])
 
 
 @kernel
 def _update(table: QTable, state: int, action: int, reward: float, next_state: int) -> None:
     future = 0.0 if next_state < 0 else best_value(table, next_state)
     move_towards(table, state, action, reward + table.gamma * future)
+
+
+@kernel
+def _imagine(planning: Planning, stream: Stream) -> None:
+    """Draw all k steps, in two passes, so that the processor can fetch several at once."""
+    model, tried, n_tried, imagined = planning
+    for i in range(len(imagined)):
+        drawn = np.uint64(below(stream, n_tried[0]))
+        dream, state, action = imagined[i], tried[drawn, 0], tried[drawn, 1]
+        dream["state"], dream["action"] = state, action
+        dream["reward"] = model.pairs[state, action]["reward"]
+    for i in range(len(imagined)):
+        dream = imagined[i]
+        pair = model.pairs[dream["state"], dream["action"]]
+        dream["next_state"] = sample_next_state(model, pair, uniform(stream))
 
 
 @kernel
@@ -80,7 +95,7 @@ class DynaQ(QLearner):
         *,
         planning_steps: int = 10,
         alpha: float = 0.5,
-        tau: float | None = 300.0,
+        tau: float | None = 30.0,
         **options: Any,
     ) -> None:
         super().__init__(env, alpha=alpha, tau=tau, **options)
@@ -88,7 +103,7 @@ class DynaQ(QLearner):
             LearnedModel.empty(*self.shape),
             tried=np.zeros((self.table.q.size, 2), np.uint32),
             n_tried=np.zeros(1, np.int64),
-            steps=checks.integer("planning_steps", planning_steps, 0, 10**6),
+            imagined=np.zeros(checks.integer("planning_steps", planning_steps, 0, 10**6), _STEP),
         )
         self.table = self.table._replace(extra=planning)
 

@@ -120,6 +120,8 @@ class RTDP(StateValueLearner):
             values = np.zeros(len(legal))
         else:
             self.mdp = model(env, self.gamma)
+            if not isinstance(self.mdp, MDP):
+                raise TypeError("RTDP needs one player's model: use gym.make(id, opponent=...)")
             if self.mdp.mask.shape != self.shape or getattr(self.states.space, "start", 0):
                 raise ValueError("env's table P must number its observations and actions from 0")
             refuse_free_loops(self.mdp)

@@ -120,7 +120,7 @@ def _run_trials(search: _Search, starts: Ints, most: int) -> int:
 def labeled_rtdp(
     mdp: MDP,
     epsilon: float = 1e-9,
-    max_iterations: int = 10_000_000,
+    max_iterations: int = 1_000_000,
     *,
     heuristic: Heuristic = None,
     seed: int | None = 0,
@@ -139,7 +139,7 @@ def labeled_rtdp(
     epsilon = checks.positive("epsilon", epsilon)
     max_iterations = checks.integer("max_iterations", max_iterations, 1, 2**62)
     found = survey(mdp)
-    packed = pack(mdp, found.rewards.means, found.order, found.loops and found.loops.labels)
+    packed = pack(mdp, found.rewards.means, found.order, found.loops)
     ceilings = initial_values(mdp, heuristic) - found.potential
     search = _begin(packed, ceilings, epsilon, new_stream(checks.seed("seed", seed)))
     starts = np.unique(packed.nodes[(mdp.start > 0) & (packed.nodes >= 0)]).astype(np.int64)
@@ -153,7 +153,9 @@ def labeled_rtdp(
     policy, ends = _policy(mdp, found, values, solved, chosen)
     finished = bool((search.labels[starts] == _SOLVED).all())
     if not finished:
-        warn_unconverged("labeled_rtdp", f"in {trials:,} trials; raise max_iterations")
+        warn_unconverged(
+            "labeled_rtdp", f"in {trials:,} trials; raise max_iterations, or use solve"
+        )
     elif not ends:
         warn_unconverged("labeled_rtdp", "on a policy that ends: some loop costs under epsilon")
     return Solution(mdp, values, policy, np.inf, finished and ends, trials, int(search.backups[0]))

@@ -85,12 +85,17 @@ def read_features(features: Any, states: Codec) -> Floats | None:
     return checks.floats("features", features, (states.size, None))
 
 
-@kernel(inline=False)
+@kernel
 def predict(function: Approximator, row: Floats) -> float:
     """P(x, w)."""
     if function.kind == TABLE:
-        return function.weights[np.uint64(row[0])]
-    inputs = function.features[np.uint64(row[0])] if len(function.features) else row
+        return function.weights[int(row[0])]
+    return _compute(function, row)
+
+
+@kernel(inline=False)
+def _compute(function: Approximator, row: Floats) -> float:
+    inputs = function.features[int(row[0])] if len(function.features) else row
     if function.kind == NETWORK:
         forward(function.network, function.weights, inputs)
         return function.network.outputs[0]
@@ -108,6 +113,7 @@ def differentiate(function: Approximator, row: Floats) -> int:
     if function.kind == NETWORK:
         gradient(function.network, function.weights, 0, function.slopes)
     else:
-        for i in range(len(function.slopes)):
-            function.slopes[i] = function.features[np.uint64(row[0]), i]
+        inputs = function.features[int(row[0])]
+        for i in range(len(inputs)):
+            function.slopes[i] = inputs[i]
     return 0

@@ -8,23 +8,24 @@ from rlzoo.core import checks
 from rlzoo.core.kernel import kernel
 from rlzoo.core.models import model
 from rlzoo.core.outcomes import ROW_TOLERANCE
-from rlzoo.core.stream import Stream, uniform
+from rlzoo.core.stream import Stream, below, uniform
 from rlzoo.core.types import Bools, Floats
 
 from ..agent import Spaces
 
+_ANY = 2.0  # every action's weight under the random policy, which no probability can be
 _LEAST = 1e-200  # added to every weight: it decides only if all others are masked
 
 
 def read_policy(
     policy: Any, env: Any, gamma: float, n_states: int | None, n_actions: int
 ) -> Floats:
-    """(S, A) probabilities from a user's `policy`, or one row if they are the same everywhere."""
+    """(S, A) probabilities from a user's `policy`, or one row of equal weights."""
     if (
         isinstance(policy, str)
         and checks.choice("policy", policy, ("random", "optimal")) == "random"
     ):
-        return np.full((1, n_actions), 1 / n_actions)
+        return np.full((1, n_actions), _ANY)
     if n_states is None:
         raise ValueError(
             'with Box observations, policy must be "random"; to predict another policy\'s '
@@ -61,6 +62,10 @@ def chances(policy: Floats, legal: Bools) -> Floats:
 @kernel
 def sample_action(policy: Floats, legal: Bools | None, state: int, stream: Stream) -> int:
     """A legal action, in proportion to the policy; any legal one if the policy wants none."""
+    if policy[0, 0] == _ANY:  # a short cut, with the same chances
+        action = below(stream, policy.shape[1])
+        if _weight(policy, legal, state, action) > 0.0:
+            return action
     total = 0.0
     for action in range(policy.shape[1]):
         total += _weight(policy, legal, state, action)
