@@ -16,15 +16,16 @@ from .horizon import discounted_steps
 from .policies import Rule, masked_action
 
 _ERROR = 1e-11  # allowed, relative to the value if that is above 1
-_NOTHING = 1e-40  # a probability too small to follow
 _MODES = (4, 12, 30)  # the sizes of the Krylov spaces to try
 
 
 class Flow:
     """The discounted probability of being in each state, with the episode still going."""
 
-    def __init__(self, mdp: MDP) -> None:
-        self.mdp, self.work = mdp, 0
+    def __init__(self, mdp: MDP, horizon: int) -> None:
+        self.mdp, self.work, self.largest_reward = mdp, 0, magnitude(mdp.outcomes.rewards)
+        # So little that dropping it from every state at every step would not be noticed.
+        self._nothing = _ERROR / (1 + self.largest_reward * mdp.n_states * horizon**2)
         self.mass = mdp.start * ~mdp.terminal
         self._arriving = np.zeros(mdp.n_states)
         self._lists = np.empty((2, mdp.n_states + 1), np.uint32)
@@ -34,7 +35,7 @@ class Flow:
         """Take some steps, and return the reward that they earn."""
         mdp, spare = self.mdp, (self._arriving, self._lists[0], self._lists[1], self._listed)
         earned, work, row = _advance(
-            mdp.outcomes, mdp.n_actions, mdp.gamma, rule, steps, self.mass, *spare
+            mdp.outcomes, mdp.n_actions, mdp.gamma, rule, steps, self._nothing, self.mass, *spare
         )
         if row >= 0:
             raise masked_action(mdp, row)
@@ -44,14 +45,13 @@ class Flow:
 
 def value_within(mdp: MDP, rule: Rule, horizon: int) -> float:
     """The expected return of episodes cut at `horizon` steps."""
-    flow, total, done = Flow(mdp), 0.0, 0
-    largest = magnitude(mdp.outcomes.rewards)
+    flow, total, done = Flow(mdp, horizon), 0.0, 0
     while done < horizon:
         steps = min(32 + done // 2, horizon - done)
         total, done = total + flow.advance(rule, steps), done + steps
         left = horizon - done
-        at_stake = largest * discounted_steps(mdp.gamma, left)  # for each unit of probability
-        if flow.mass.sum() * at_stake <= _ERROR / 100 * abs(total):
+        at_stake = flow.largest_reward * discounted_steps(mdp.gamma, left)  # a unit of probability
+        if flow.mass.sum() * at_stake <= _ERROR / 10 * abs(total):
             break
         # Try only what costs less than the work so far, and far less than the work that is left.
         price = 100 * mdp.n_states + 300_000
@@ -115,6 +115,7 @@ def _advance(
     gamma: float,
     rule: Rule,
     steps: int,
+    nothing: float,
     mass: Floats,
     arriving: Floats,
     holders: Ints,
@@ -150,9 +151,10 @@ def _advance(
                 work += end - first
             mass[state] = 0
         total, count = total + earned, 0
-        for i in range(found):
-            state = receivers[i]
-            if abs(arriving[state]) > _NOTHING:
+        crowded = 16 * found > len(mass)  # then it pays to keep the states in memory's order
+        for i in range(len(mass) if crowded else found):
+            state = np.uint32(i) if crowded else receivers[i]
+            if abs(arriving[state]) > nothing:
                 mass[state], holders[count] = gamma * arriving[state], state
                 count += 1
             arriving[state], listed[state] = 0, False

@@ -97,7 +97,7 @@ class OrderedSolver:
         return wanted
 
     def _bracket(self, tolerance: float) -> tuple[Floats, Floats, float]:
-        """L, U and the last bonus. They are within the tolerance if rounding allows; U may be inf."""
+        """L, U and the last bonus. U may be inf, or further than tolerance if rounding forces."""
         sweeper, best = self.sweeper, None
         bonus = min(max(tolerance, 1e-6), magnitude(self.packed.rows.rewards) + 1e-200) / 10_000
         for _ in range(10):

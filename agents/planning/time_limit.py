@@ -33,7 +33,7 @@ def policy_value(mdp: MDP, policy: Any, horizon: int | None) -> float:
         return mean_over_start(mdp, Chain(mdp, read_rule(mdp, policy), True).total()[0])
     horizon = checks.integer("horizon", horizon, 0)
     if changes_with_time(policy):
-        flow = Flow(mdp)
+        flow = Flow(mdp, horizon)
         return sum((flow.advance(Rule.of(row), 1) for row in schedule(mdp, policy, horizon)), 0.0)
     return value_within(mdp, read_rule(mdp, policy), horizon)
 

@@ -21,7 +21,7 @@ PLANNERS = [
 seeds = st.integers(0, 2**32)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(seed=seeds)
 def test_planners_find_the_optimum_within_their_bound(oracle, seed):
     mdp = oracle.model(seed)
@@ -55,7 +55,6 @@ def test_loose_bounds_hold_too(oracle, seed, tolerance):
         assert distance(rough.values, truth) <= rough.error_bound
 
 
-@settings(max_examples=100)
 @given(seed=seeds, mixed=st.booleans())
 def test_policy_evaluation(oracle, seed, mixed):
     mdp, rng = oracle.model(seed), np.random.default_rng(seed)

@@ -1,0 +1,116 @@
+"""`solve` against quantecon and Storm, from a built model to values checked to 1e-6.
+
+Each peer gets its best settings: quantecon's modified policy iteration its best k, and Storm its
+fastest method at the loosest precision that is still right to 1e-6. Building models is not timed.
+`--all-methods` also tries Storm's slower methods, which takes minutes.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+
+from timing import report, seconds  # isort: skip
+
+import numpy as np
+import quantecon
+import stormpy
+from planning_models import Arrays, racetrack, random_model, shuffled, slippery_grid
+from scipy import sparse
+from stormpy import datastructures, environments, models
+
+import rlzoo
+from rlzoo import agents
+
+TOLERANCE = 1e-6
+METHODS = ["VALUE_ITERATION", "TOPOLOGICAL"]
+if "--all-methods" in sys.argv:
+    METHODS += ["OPTIMISTIC_VALUE_ITERATION", "SOUND_VALUE_ITERATION", "INTERVAL_ITERATION"]
+
+Timed = tuple[float, str]
+
+
+def fastest(jobs: dict[str, Callable[[], object]]) -> Timed:
+    """Run each job once, and time the quickest properly."""
+    once = {}
+    for name, job in jobs.items():
+        began = time.process_time()
+        job()
+        once[name] = time.process_time() - began
+    name = min(once, key=once.__getitem__)
+    return min(once[name], seconds(jobs[name], 2)), name
+
+
+def time_quantecon(model: Arrays, gamma: float, truth: np.ndarray) -> Timed:
+    """Modified policy iteration, whose `epsilon` bounds the error by half of itself."""
+    states, actions = np.indices(model.R.shape).reshape(2, -1)
+    problem = quantecon.markov.DiscreteDP(model.R.ravel(), model.T, gamma, states, actions)
+    run = partial(problem.modified_policy_iteration, epsilon=2 * TOLERANCE, max_iter=10_000)
+    assert np.abs(run().v - truth).max() <= TOLERANCE
+    return fastest({f"k={k}": partial(run, k=k) for k in (3, 5, 10, 20, 40, 80)})
+
+
+def time_storm(model: Arrays, gamma: float, truth: np.ndarray) -> Timed:
+    """The least expected cost of reaching the end, to which discounting is one more way."""
+    (n, n_actions), ends = model.R.shape, np.flatnonzero(~model.R.any(axis=1))
+    leak = ([1 - gamma] * model.R.size, (range(model.R.size), [ends[0]] * model.R.size))
+    matrix = gamma * model.T + sparse.csr_array(leak, model.T.shape)
+    matrix.eliminate_zeros()
+    builder = datastructures.SparseMatrixBuilder(
+        force_dimensions=False, has_custom_row_grouping=True
+    )
+    groups = list(range(0, model.R.size, n_actions))
+    builder.add_next_values(*(a.tolist() for a in (*matrix.nonzero(), matrix.data)), groups)
+    labels = models.StateLabeling(n)
+    for label, states in (("init", [0]), ("end", ends.tolist())):
+        labels.add_label(label)
+        labels.set_states(label, datastructures.BitVector(n, states))
+    costs = models.SparseRewardModel(
+        optional_state_action_reward_vector=(-model.R).ravel().tolist()
+    )
+    mdp = models.SparseMdp(models.SparseModelComponents(builder.build(), labels, {"cost": costs}))
+    question, jobs = stormpy.parse_property('Rmin=? [F "end"]'), {}
+    for method in METHODS:
+        for digits in range(4, 13):
+            settings = stormpy.Environment()
+            settings.solver().min_max().method = getattr(environments.MinMaxMethod, method)
+            settings.solver().min_max().relative_termination_criterion = False
+            settings.solver().min_max().precision = stormpy.Rational(f"1/{10**digits}")
+            job = partial(stormpy.model_checking, mdp, question, environment=settings)
+            if np.abs(np.array(job().get_finite_value_vector()) + truth).max() <= TOLERANCE:
+                jobs[f"{method.lower()} at 1e-{digits}"] = job
+                break
+    return fastest(jobs)
+
+
+def time_ours(model: Arrays, gamma: float) -> tuple[float, np.ndarray]:
+    """The time of `solve`, which keeps nothing between calls, and its values."""
+    mdp = rlzoo.MDP.from_arrays(*model, gamma=gamma)
+    best = agents.solve(mdp)
+    backed_up = (model.R + gamma * (model.T @ best.values).reshape(model.R.shape)).max(axis=1)
+    assert np.abs(backed_up - best.values).max() <= best.error_bound <= TOLERANCE
+    return seconds(lambda: agents.solve(mdp), 5), best.values
+
+
+def compare(name: str, model: Arrays, gamma: float, targets: dict[str, float]) -> None:
+    """Report against each peer that has a target, and on building and shuffling."""
+    name = f"{name}, {len(model.R):,} states, gamma {gamma:g}"
+    ours, _ = time_ours(model, gamma)
+    truth = agents.solve(rlzoo.MDP.from_arrays(*model, gamma=gamma), 1e-9).values
+    for peer, target in targets.items():
+        theirs, how = {"Storm": time_storm, "quantecon": time_quantecon}[peer](model, gamma, truth)
+        report(f"{name}: {peer}", theirs / ours, target, f"{ours:.3f} s; {theirs:.3f} s, {how}")
+    if "Storm" in targets:
+        building = seconds(lambda: rlzoo.MDP.from_arrays(*model, gamma=gamma))
+        report("  from_arrays / solve", building / ours, 1, at_most=True)
+        report(
+            "  shuffled / in order", time_ours(shuffled(model), gamma)[0] / ours, 2, at_most=True
+        )
+
+
+if __name__ == "__main__":
+    compare("Grid", slippery_grid(300), 0.99, {"Storm": 2, "quantecon": 4})
+    track = racetrack(track="barto-big", scale=2, max_speed=4)
+    compare("Racetrack", track, 0.999, {"Storm": 3, "quantecon": 3})
+    compare("Racetrack", track, 1, {"Storm": 3})
+    compare("Random", random_model(20_000, 10, 10), 0.99, {"quantecon": 1.5})
