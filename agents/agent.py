@@ -157,7 +157,7 @@ class Agent:
 
 def _rival(archive: Archive) -> Agent:
     name, facts = archive.facts["rival"]["kind"], archive.facts["rival"]["facts"]
-    kind = getattr(agents, name) if name in agents.__all__ else None
+    kind = getattr(agents, name, None)
     if not (isinstance(kind, type) and issubclass(kind, Agent)):
         raise ValueError(f"its rival is a {name}, which is not an agent")
     own = (key for key in archive.arrays if key.startswith("rival."))

@@ -30,7 +30,8 @@ def plot(
     if max(game.floor.shape) <= 12:
         for row, column, value in zip(rows, columns, values[states], strict=True):
             ax.text(column - 0.46, row - 0.45, f"{value:.2f}", va="top", fontsize=7)
-    other = (*labels[state, 2 - 2 * player : 4 - 2 * player], game.possible_agents[1 - player])
+    row, column = labels[state, 2 - 2 * player : 4 - 2 * player]
+    other = (row, column, game.possible_agents[1 - player])
     for row, column, text in [*game.landmarks(), other]:
         ax.text(column, row, text, ha="center", va="center", fontsize=8, fontweight="bold")
     ax.update_datalim(

@@ -1,6 +1,7 @@
 """The programs of `simplex` in whole numbers of any length: slower, and free of rounding."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ def exact_equilibrium(payoffs: Floats) -> tuple[float, Floats, Floats]:
     scale = max(fraction.denominator for fraction in fractions)  # all are powers of 2
     whole = np.array([int(fraction * scale) for fraction in fractions], object).reshape(m, n)
     shift = 1 - whole.min()
-    cells = np.zeros((m + 1, n + 1), object)  # over the common denominator `divisor`
+    cells: Any = np.zeros((m + 1, n + 1), object)  # over the common denominator `divisor`
     cells[:m, :n], cells[:m, n], cells[m, :n], divisor = whole + shift, 1, -1, 1
     basic, nonbasic, stalled = list(range(n, n + m)), list(range(n)), False
     while improving := [j for j in range(n) if cells[m, j] < 0]:

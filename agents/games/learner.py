@@ -26,7 +26,7 @@ class GameSpaces(NamedTuple):
         """Those of a PettingZoo game of two players."""
         if isinstance(game, GameSpaces):
             return game
-        players = getattr(game, "possible_agents", ())
+        players = getattr(game, "possible_agents", [])
         if len(players) != 2:
             raise TypeError(f"game must be a two-player game, from rlzoo.make_game, not {game}")
         return cls(game.observation_space(players[0]), *map(game.action_space, players))
@@ -60,7 +60,7 @@ class GameLearner(Learner):
         reply = self.greedy_reply(state) if greedy else self._kernels[3](self.table, state)
         return self.replies.decode(reply)
 
-    def observe(  # type: ignore[override]
+    def observe(
         self,
         observation: Any,
         action: Any,

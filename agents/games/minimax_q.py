@@ -131,6 +131,16 @@ class MinimaxQ(GameLearner):
             epsilon=checks.probability("epsilon", epsilon),
         )
 
+    def adjust(self, name: str, value: Any) -> None:
+        """Put a new `epsilon`, `alpha` or `tau` into the table."""
+        if name == "epsilon":
+            self.table = self.table._replace(epsilon=checks.probability(name, value))
+        elif name in ("alpha", "tau"):
+            given = self.settings | {name: value}
+            self.table = self.table._replace(step_size=StepSize.of(given["alpha"], given["tau"]))
+        else:
+            super().adjust(name, value)
+
     @property
     def q_values(self) -> Floats:
         """The first player's learned values, (S, A, O)."""

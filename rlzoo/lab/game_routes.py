@@ -67,7 +67,8 @@ class StepGameRoute:
         ]
         one, two = game.possible_agents
         self._eyes = (one, one if isinstance(second, GameLearner) else two)  # whose observations
-        self._episode = (*game.reset(seed=seed), 0.0, 0)
+        seen, infos = game.reset(seed=seed)
+        self._episode = (seen, infos, 0.0, 0)
         self.mid_episode = True
 
     def advance(self, steps: int, episodes: int) -> Chunk:

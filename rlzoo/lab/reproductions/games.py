@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rlzoo import agents
-from rlzoo.agents.step_size import StepSize
 from rlzoo.core.types import Floats
 
 from ..finite_games import exact_score, make_view
@@ -80,7 +79,7 @@ def littman(figure: "Figure", quick: bool) -> list[Claim]:
         ax.bar_label(bars, fmt="%.1f")
     ax.plot(places + 0.33, won[..., 1], "k.", ms=3)
     ax.plot(places + 0.2, [_CHALLENGED[row] for row in rows], "k_", ms=30, label="Littman's")
-    ax.set_xticks(places, [f"{learner}\ntrained against {partner}" for learner, partner in rows])
+    ax.set_xticks(places, [f"{learner}, trained\nagainst {partner}" for learner, partner in rows])
     ax.set(ylabel="% of decided games won (dots: seeds)", ylim=(0, 120), yticks=range(0, 101, 20))
     ax.legend(ncols=3, loc="upper center")
     return claims
@@ -109,7 +108,7 @@ def _train_on_schedule(learners: list[Any], env: Any, opponent: Any) -> None:
 
     def lower(history: History) -> None:
         for learner in learners:
-            learner.table = learner.table._replace(step_size=StepSize(_DECAY**history.steps, 0.0))
+            learner.alpha = _DECAY**history.steps
 
     train(learners[0], env, steps=_STEPS, opponent=opponent, probe=lower, probe_every=1000)
 

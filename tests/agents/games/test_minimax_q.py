@@ -52,6 +52,14 @@ def test_tied_actions_are_equally_likely():
     assert agent.policy[0].tolist() == [0, 0.5, 0.5]
 
 
+def test_settings_can_change_between_calls():
+    agent = agents.MinimaxQ(rlzoo.make_game("MatrixGame-v0"), seed=0)
+    agent.alpha, agent.epsilon = 0.25, 0
+    agent.observe(0, 0, -1, 0, True, False, opponent_action=1)
+    assert agent.q_values[0, 0, 1] == -0.25
+    assert {agent.act(0) for _ in range(100)} == {1, 2}
+
+
 def test_misuse_is_explained():
     game = rlzoo.make_game("MatrixGame-v0", payoffs=LOPSIDED)
     agent = agents.MinimaxQ(game)
