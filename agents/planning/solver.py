@@ -24,7 +24,7 @@ def solve(mdp: MDP, tolerance: float = ...) -> Solution: ...
 @overload
 def solve(mdp: Any, tolerance: float = ...) -> Any: ...
 def solve(mdp: Any, tolerance: float = 1e-6) -> Any:
-    """Solve a model, or a `MarkovGame`, to within `tolerance` in every state.
+    """Solve a model, or a two-player game, to within `tolerance` in every state.
 
     The result's `error_bound` is proven, rounding included. If float64 cannot prove `tolerance`,
     the result has the bound that it can prove and `converged=False`, with a warning.
@@ -35,7 +35,9 @@ def solve(mdp: Any, tolerance: float = 1e-6) -> Any:
     tolerance = checks.positive("tolerance", tolerance)
     if not isinstance(mdp, MDP):
         from rlzoo.core.game import MarkovGame
+        from rlzoo.core.models import model
 
+        mdp = model(mdp) if hasattr(mdp, "possible_agents") else mdp  # a PettingZoo game
         if isinstance(mdp, MarkovGame):
             from ..games.shapley import solve_game
 

@@ -66,6 +66,7 @@ def corner_sweeps(figure: "Figure", quick: bool) -> list[Claim]:
     for ax, sweep in zip(figure.subplots(2, 2).flat, trace.sweeps[:4], strict=True):
         trace.env.plot(ax, sweep.values, trace.greedy_actions(sweep))
         ax.set_title(f"k = {sweep.number}")
+        ax.images[0].set_clim(-2.2, 0)
         for number in ax.texts:
             number.set_fontsize(7)
     claims = [

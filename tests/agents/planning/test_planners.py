@@ -74,7 +74,6 @@ def test_policy_iteration_stops_among_ties(name):
         # A huge penalty on an action that nobody takes.
         ([[[(1, 0, -1e18, False)], [(0.5, 0, -1, False), (0.5, 0, -1, True)]]], 1, [-2]),
     ],
-    ids=["forever", "nothing", "nothing-undiscounted", "slow-end", "tie", "one-action", "bait", "dead-end", "cheap-loop", "penalty"],
 )
 def test_small_cases_with_closed_forms(planner, table, gamma, values):
     best = planner(MDP.from_table(table, gamma=gamma))
