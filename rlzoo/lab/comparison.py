@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 TRIALS = "trials"
 _CSV = ("results", "curves", "summary")
 _STYLES = {"text": "summary.txt", "markdown": "summary.md", "latex": "summary.tex"}
-_DRAWN = ("return", "length", "gap", "error")
+_DRAWN = ("return", "length", "gap", "value", "error")
 
 
 class Comparison:
@@ -110,8 +110,9 @@ class Comparison:
             write_csv(self.folder / f"{name}.csv", list(rows[0]), ([*row.values()] for row in rows))
         for style, name in _STYLES.items():
             write_text(self.folder / name, self.table(style))
+        has_gap = any("gap" in outcome.optima for outcome in self._outcomes)
         for x in xs:
-            for y in _DRAWN:
+            for y in (y for y in _DRAWN if y != "value" or not has_gap):
                 if curves.has_curve(self._outcomes, x, y):
                     curves.draw_comparison(figure := new_figure(), self._outcomes, x, y)
                     for name in _pictures(x, y):

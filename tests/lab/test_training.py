@@ -1,8 +1,10 @@
 import copy
+import time
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 
 import rlzoo
 from rlzoo.agents import QLearning
@@ -57,6 +59,18 @@ def test_a_checkpoint_holds_a_drifting_bandits_means():
     )
     rest = rlzoo.train(kept[0], gym.make("Bandit-v0", drift=0.3), steps=300)
     np.testing.assert_array_equal(rest.returns, whole.returns[200:])
+
+
+def test_compiling_is_not_counted_as_training():
+    class Compiling:
+        def fit(self, env, budget, report):
+            with global_compiler_lock, global_compiler_lock:
+                time.sleep(0.1)
+            report(np.zeros(1), np.ones(1, np.int64))
+
+    began = time.perf_counter()
+    history = rlzoo.train(Compiling(), GridEnv(), episodes=1)
+    assert 0 <= history.seconds <= time.perf_counter() - began - 0.1
 
 
 @pytest.mark.parametrize("options", [{"every": 5}, {"probe": print}, {"episodes": 5}])

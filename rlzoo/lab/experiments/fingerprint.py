@@ -97,7 +97,7 @@ def _contents(thing: Any) -> tuple[Any, ...]:
         return type(thing), mdp.outcomes, mdp.mask, mdp.start, mdp.gamma
     try:
         recipe = thing.__reduce_ex__(4)
-    except TypeError:
+    except Exception:  # a file, a lock or a pointer, each with an error of its own
         return (type(thing),)
     if isinstance(recipe, str):
         return (recipe,)

@@ -89,8 +89,10 @@ def table(outcomes: Sequence[Outcome], summaries: Sequence[dict[str, Any]]) -> T
     options = list(outcomes[0].cell.options)
     names = ["agent", *(["measure"] if len(measures) > 1 else [])]
     numbers = ["mean", "median", "IQM", "optimum", "gap", "steps", "backups", "seconds"]
-    budgets = {line["steps"] for line in lines if "steps" in line}
-    if len(budgets) == 1:
+    methods = [outcome.cell.method for outcome in outcomes]
+    budgets = {f"{method.amount:,} {method.unit}" for method in methods if not method.plans}
+    budget = f" after {min(budgets)}" if len(budgets) == 1 else ""
+    if budget.endswith("steps"):
         numbers.remove("steps")
     columns = names + [name for name in numbers if any(line.get(name) for line in lines)]
     rows = [
@@ -99,7 +101,6 @@ def table(outcomes: Sequence[Outcome], summaries: Sequence[dict[str, Any]]) -> T
     ]
     seeds = len(outcomes[0].trials)
     spread = f"{seeds} seeds, with 95% bootstrap intervals" if seeds > 1 else "one seed"
-    budget = f" after {min(budgets)} steps" if len(budgets) == 1 else ""
     what = measures[0] if len(measures) == 1 else "final scores"
     caption = f"{outcomes[0].cell.problem.title}: {what}{budget}; {spread}"
     return Table(caption, [options + columns, *rows], len(options) + len(names))

@@ -67,6 +67,20 @@ class TestRuns:
         assert rlzoo.open_run("o").agent.gamma == 0.9
         assert json.loads(Path("o/score.json").read_text())["value"] == result["value"]
 
+    def test_reward_per_step_is_the_default_only_where_episodes_never_end(self):
+        walker, grid = (rlzoo.run(e, "r-learning", steps=9) for e in ("Walker-v0", "Navigation-v0"))
+        assert walker.score == rlzoo.evaluate(walker.env, walker.agent, criterion="average")
+        assert grid.score.optimal == pytest.approx(0.705308)  # Russell and Norvig
+
+    def test_a_saved_opponent_is_copied(self):
+        first = rlzoo.run("Soccer-v0", "minimax-q", steps=300, points=1)
+        rival = first.folder / "agent.npz"
+        rlzoo.run("Soccer-v0", "minimax-q", steps=300, points=1, opponent=rival, out="o")
+        assert [*contents("o/inputs").values()] == [rival.read_bytes()]
+        shutil.rmtree(first.folder)
+        run = rlzoo.open_run("o")
+        assert rlzoo.evaluate(run.env, run.agent) == run.score
+
     def test_with_no_folder_named_each_experiment_finds_its_own(self):
         first, second = small(), small(seed=1)
         assert first.folder != second.folder
