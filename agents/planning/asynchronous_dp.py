@@ -37,7 +37,7 @@ def asynchronous_dp(
     subsets = np.empty((-(-mdp.n_states // size), size), np.int64)
 
     def step(values: Floats) -> float:
-        _deal(deck, rng.random(subsets.shape), subsets)
+        _deal(deck, rng.random((len(subsets), size)), subsets)
         sweep_in_place(mdp, values, np.sort(subsets).ravel())
         run.backups += subsets.size
         return distance(sweep(mdp, values)[0], values)  # the subsets may have missed some states

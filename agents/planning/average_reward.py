@@ -33,26 +33,31 @@ class LongRun(NamedTuple):
 
 def best_long_run(mdp: MDP, allowed: Bools, max_iterations: int = 1_000) -> LongRun:
     """Policy iteration over the allowed actions, at γ = 1. A state with none counts as an end."""
-    states, acting = np.arange(mdp.n_states), allowed.any(axis=1)
+    states, acting = np.arange(mdp.n_states), np.any(allowed, axis=1, keepdims=True)
     rewards = np.where(allowed, action_values(mdp, np.zeros(mdp.n_states)), 0)
-    onward = transition_matrix(mdp)
-    improved = _first_guess(mdp, allowed)
+    onward, weights = transition_matrix(mdp), acting.astype(np.float64)
+    improved, settled = _first_guess(mdp, allowed), None
     for iteration in range(1, max_iterations + 1):
         policy = improved
-        chain = Chain(mdp, Rule.of(policy)._replace(weights=acting[:, None] * 1.0))
+        chain = Chain(mdp, Rule.of(policy)._replace(weights=weights))
         gains, bias = chain.gain_and_bias(chain.rewards)
         # Improve the gain if possible, else the bias, else the next term, each among the ties.
         tied = allowed
-        for term, paid in ((gains, 0), (bias, rewards), (None, 0)):
-            term = chain.gain_and_bias(-bias)[1] if term is None else term
-            q = np.where(tied, paid + (onward @ term).reshape(tied.shape), -np.inf)
+        for level in range(3):
+            term = (gains, bias)[level] if level < 2 else chain.gain_and_bias(-bias)[1]
+            q = (onward @ term).reshape(tied.shape) + (rewards if level == 1 else 0)
+            q = np.where(tied, q, -np.inf)
             noise = 1e-11 * (magnitude(term) + magnitude(chain.rewards))
             tied = tied & (q >= q.max(axis=1, keepdims=True) - noise)
-            if (behind := acting & ~tied[states, policy]).any():
-                improved = np.where(behind, q.argmax(axis=1), policy)
+            if (behind := acting[:, 0] & ~tied[states, policy]).any():
                 break
-        else:
+        if not behind.any():
             return LongRun(policy, gains, bias, iteration, True)
+        if level == 2:
+            settled = LongRun(policy, gains, bias, iteration, True)
+        elif settled and max((bias - settled.bias).max(), (gains - settled.gains).max()) <= noise:
+            return settled  # the third term chose among near ties, which would only be undone
+        improved = np.where(behind, q.argmax(axis=1), policy)
     return LongRun(policy, gains, bias, max_iterations, False)
 
 

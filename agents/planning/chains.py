@@ -150,7 +150,7 @@ class Chain:
         else:
             earned, steps = (
                 (r + self.matrix @ self._until_anchor(r))[anchors]
-                for r in (rewards * self.recurrent, self.recurrent * 1.0)
+                for r in (rewards * self.recurrent, self.recurrent.astype(np.float64))
             )
             means[self.recurrent] = earned / steps
         return means

@@ -4,6 +4,8 @@ Only the states that hold some probability are touched, and it stops when too li
 matter. Probability that is trapped, or seeps away slowly, is extrapolated, with an error bound.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rlzoo.core.kernel import kernel
@@ -94,7 +96,8 @@ def _extrapolate(flow: Flow, rule: Rule, steps: int, enough: float) -> tuple[flo
 def _sum_of_powers(matrix: Floats, steps: int) -> tuple[Floats, float]:
     """The sum of Mᵗe₁ over t < steps, and a bound on the sum of |its last entry|."""
     identity = np.eye(len(matrix))
-    power, total, last_rows = matrix, identity, identity[-1:]
+    power, total = matrix, identity
+    last_rows: Any = identity[-1:]
     with np.errstate(all="ignore"):
         for bit in f"{steps:b}"[1:]:
             # The stacked last rows of the powers so far; QR keeps their columns' lengths.
@@ -124,9 +127,9 @@ def _advance(
 ) -> tuple[float, int, int]:
     count = work = 0
     total = 0.0
-    for state in range(len(mass)):
-        holders[count] = state
-        count += mass[state] != 0
+    for i in range(len(mass)):
+        holders[count] = i
+        count += mass[i] != 0
     for _ in range(steps):
         found, earned = 0, 0.0
         for i in range(count):

@@ -76,7 +76,7 @@ def end_components(mdp: MDP, allowed: Bools) -> tuple[Ints, Bools]:
     Returns a label for each state, −1 outside them all, and the rows that stay inside.
     """
     n, inside = mdp.n_states, allowed.copy()
-    edges, labels = edges_of(mdp, np.flatnonzero(allowed)), np.arange(n)
+    edges = edges_of(mdp, np.flatnonzero(allowed))
     leaving = edges.rows[edges.targets == n]
     while True:
         inside[leaving] = False
@@ -131,7 +131,7 @@ def _list_edges(
             target = n_states if outcomes.terminated[k] else outcomes.next_states[k]
             if target != state and outcomes.probabilities[k] > top:
                 edges.rows[slot], edges.sources[slot], edges.targets[slot] = row, state, target
-                count = np.int64(slot) + 1
+                count = np.int64(slot) + 1  # type: ignore[assignment]
                 if likeliest:
                     top = outcomes.probabilities[k]
                 else:

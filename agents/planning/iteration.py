@@ -54,8 +54,8 @@ class Planning:
         epsilon = checks.number("epsilon", epsilon, 0)
         max_iterations = checks.integer("max_iterations", max_iterations, 1)
         rewards, loops = self.survey.rewards.means, self.survey.loops
-        mixed = rewards.max() > 0 > rewards.min(where=rewards > -np.inf, initial=0)
-        from_below |= loops is not None and (mixed or self.survey.potential.any())
+        mixed = bool(rewards.max() > 0 > rewards.min(where=rewards > -np.inf, initial=0))
+        from_below |= loops is not None and (mixed or bool(self.survey.potential.any()))
         from_below &= self.mdp.gamma == 1
         values = self.evaluate(self.first_policy()) if from_below else self.zeros()
         self.report(values, np.inf)

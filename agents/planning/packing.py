@@ -5,7 +5,7 @@ reward and its other probabilities by 1 − γp. The discount is multiplied into
 and whatever a row's probabilities lack of 1 is its chance of ending.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,10 +34,10 @@ class Rows(NamedTuple):
 
     def frozen(self) -> "Rows":
         """Read-only views, like a model's own arrays, so that one compiled sweep serves both."""
-        views = Rows(*(array.view() for array in self))
+        views: list[Any] = [array.view() for array in self]
         for view in views:
             view.flags.writeable = False
-        return views
+        return Rows(*views)
 
 
 class Packed(NamedTuple):
@@ -71,12 +71,12 @@ def pack(mdp: MDP, rewards: Floats, order: Ints, loops: Loops | None = None) -> 
     n_rows = int(first_rows[-1])
     size = int(rows.offsets[n_rows])
     lengths = (n_rows, n_rows + 1, size, size)
-    rows = Rows(*(array[:length] for array, length in zip(rows, lengths, strict=True)))
-    return Packed(rows.frozen(), first_rows, actions[:n_rows], nodes, stretch)
+    used: list[Any] = [array[:length] for array, length in zip(rows, lengths, strict=True)]
+    return Packed(Rows(*used).frozen(), first_rows, actions[:n_rows], nodes, stretch)
 
 
 @kernel
-def _repeats(rows: Rows, row: int, reward: float, end: int) -> bool:
+def _repeats(rows: Rows, row: np.uint64, reward: float, end: np.uint64) -> bool:
     """Whether the outcomes from this row's end to `end` are its own again, for no more reward."""
     k, middle = rows.offsets[row], rows.offsets[row + np.uint64(1)]
     length = middle - k

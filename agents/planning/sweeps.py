@@ -1,5 +1,7 @@
 """Modified policy iteration's two kinds of sweep, tuned: the engine under `solve`."""
 
+from typing import Any
+
 import numpy as np
 
 from rlzoo.core.kernel import kernel
@@ -52,9 +54,19 @@ class Sweeper:
         # Synchronous sweeps have rows that sum to 1, and so a second ceiling: r + γ max V.
         top = np.inf if self._in_place else self._gamma * self.values.max() + self.bonus + margin
         low, high, self._copied = _improve(
-            *(self.rows, self.first_rows, self._chosen_rows(), self.choices),
-            *(self._gamma, self.bonus, self.values, self._spare),
-            *(self._ceilings, self._risen, margin, top, float(self._in_place)),
+            self.rows,
+            self.first_rows,
+            self._chosen_rows(),
+            self.choices,
+            self._gamma,
+            self.bonus,
+            self.values,
+            self._spare,
+            self._ceilings,
+            self._risen,
+            margin,
+            top,
+            float(self._in_place),
         )
         self._seen[:] = self.values
         if self._in_place:
@@ -160,7 +172,7 @@ def _gather(rows: Rows, choices: Ints, bonus: float, width: int, policy: Rows) -
 
 
 @kernel
-def _copy_row(rows: Rows, row: int, bonus: float, policy: Rows, node: int) -> bool:
+def _copy_row(rows: Rows, row: int, bonus: float, policy: Rows, node: Any) -> bool:
     """Put a row in a node's place, padded with impossible outcomes. False if it does not fit."""
     one = np.uint64(1)
     k, last = rows.offsets[row], rows.offsets[row + one]

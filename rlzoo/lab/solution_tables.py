@@ -75,7 +75,7 @@ def _is_number(label: Any) -> bool:
 
 
 def _action_names(mdp: MDP, chosen: Bools) -> str:
-    return "; ".join(name(mdp.action_labels[action]) for action in np.flatnonzero(chosen))
+    return "; ".join(name(mdp.action_labels[action]) for action in np.flatnonzero(chosen).tolist())
 
 
 def _aligned(cells: np.ndarray) -> list[str]:

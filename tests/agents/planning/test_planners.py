@@ -216,3 +216,9 @@ def test_average_reward_on_a_periodic_chain():
     cycle = MDP.from_table([[[(1, 1, 2, False)]], [[(1, 0, 0, False)]]], gamma=0.5)
     best = agents.average_reward(cycle)
     assert (best.gain, best.values.tolist()) == (1, [0.5, -0.5])
+
+
+def test_average_reward_stops_among_near_ties():
+    room = model("Navigation-v0", layout=["." * 59 + "+", *["." * 60] * 58, "S" + "." * 59])
+    best = agents.average_reward(room, max_iterations=50)
+    assert best.values == pytest.approx(agents.solve(room).values, abs=1e-6)
