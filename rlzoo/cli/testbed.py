@@ -24,7 +24,7 @@ def testbed(
     strategies: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[STRATEGY]...",
+            metavar="STRATEGY",
             help="action-values, ucb or thompson-sampling, with any settings after a colon, as in "
             "action-values:epsilon=0,initial_value=5. By default, six of the usual ones.",
             show_default=False,

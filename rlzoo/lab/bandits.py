@@ -64,7 +64,8 @@ class BanditResult:
         from rlzoo.core.charts import axes, literal
 
         curve, ax = getattr(self, checks.choice("y", y, MEASURES)), axes(ax)
-        style = {"label": literal(self.label), "linewidth": 0.9} | style
+        style.setdefault("label", literal(self.label))
+        style.setdefault("linewidth", 0.9)
         ax.plot(np.arange(1, len(curve) + 1), curve, **style)
         ax.set(xlabel="pull", ylabel=MEASURES[y])
         ax.grid(alpha=0.3)
@@ -195,7 +196,7 @@ def _play(
                 top = -np.inf
                 for other in range(len(drifted)):
                     top = max(top, arms.means[other] + drifted[other])
-            arm = np.uint64(brain.act(brain.table, problem))
+            arm: Any = np.uint64(brain.act(brain.table, problem))
             regret = top - (arms.means[arm] + drifted[arm])
             _, reward, _ = pull(arms, arm, rng)
             brain.learn(brain.table, Transition(problem, arm, reward, problem, True, False))

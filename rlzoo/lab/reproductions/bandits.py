@@ -3,8 +3,6 @@
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from ..bandits import BanditResult, draw_curves, testbed
 from .claims import Claim, at_least, near
 
@@ -20,7 +18,7 @@ def exploration(figure: "Figure", quick: bool) -> list[Claim]:
     hasty_greedy, hasty_bold = (testbed(epsilon=e, problems=50_000, pulls=3) for e in (0, 0.1))
     results = [greedy, timid, bold]
     claims = [
-        near("the best arm's mean", BEST_OF_TEN, np.mean(bold.payoff + bold.regret), 0.04),
+        near("the best arm's mean", BEST_OF_TEN, (bold.payoff + bold.regret).mean(), 0.04),
         _less_regret("over 3 pulls, greedy beats epsilon 0.1", hasty_greedy, hasty_bold, "limited"),
         _less_regret("over 1,000 pulls, epsilon 0.1 beats greedy", bold, greedy, "limited"),
         _less_regret("over 1,000 pulls, epsilon 0.1 beats 0.01", bold, timid, "limited"),
@@ -34,7 +32,7 @@ def exploration(figure: "Figure", quick: bool) -> list[Claim]:
         results += [optimist, ucb, thompson]
         claims += [
             _less_regret("in the long run, 0.01 beats 0.1", long_timid, long_bold, "unlimited"),
-            near("best pulls in the long run at 0.1, %", 91, long_bold.unlimited.best, 2.5),
+            near("regret left by 0.1", 0.1 * BEST_OF_TEN, long_bold.unlimited.regret, 0.01),
             _less_regret("optimistic greedy ends ahead of 0.1", optimist, bold, "unlimited"),
             _less_regret("over 1,000 pulls, UCB beats epsilon 0.1", ucb, bold, "limited"),
             _less_regret("over 1,000 pulls, Thompson beats UCB", thompson, ucb, "limited"),
@@ -45,9 +43,10 @@ def exploration(figure: "Figure", quick: bool) -> list[Claim]:
 
 def drift(figure: "Figure", quick: bool) -> list[Claim]:
     """On drifting arms, a constant learning rate beats sample averages."""
-    size = {"problems": 100 if quick else 1000, "pulls": 10_000}
+    problems = 100 if quick else 1000
     averages, constant = (
-        testbed(means=[0] * 10, drift=0.01, alpha=alpha, **size) for alpha in (None, 0.1)
+        testbed(means=[0] * 10, drift=0.01, problems=problems, pulls=10_000, alpha=alpha)
+        for alpha in (None, 0.1)
     )
     draw_curves(figure, [averages, constant])
     gain = constant.unlimited.best - averages.unlimited.best
