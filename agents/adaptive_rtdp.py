@@ -7,16 +7,14 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 
 from .learned_model import record
-from .model_learner import ModelLearner, ModelTable, estimate, explore, look_ahead
-from .state_values import set_value
-from .tabular import best_value
+from .model_learner import ModelLearner, ModelTable, estimate, explore, look_ahead, take_best
 
 
 @kernel
 def _learn(table: ModelTable, step: Transition) -> None:
     record(table.model, step)
     estimate(table, step.state, step.action)  # the other actions are as `_act` just found them
-    set_value(table, step.state, best_value(table, step.state))
+    take_best(table, step.state)
 
 
 @kernel

@@ -9,9 +9,9 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.stream import Stream, new_stream
 from rlzoo.core.types import Bools, Floats, Ints
 
-from .exploration import Exploration, choose, faded
+from .exploration import Exploration, choose, faded, largest
 from .learned_model import LearnedModel, estimated_return, is_full
-from .state_values import StateValueLearner
+from .state_values import StateValueLearner, set_value
 
 
 class ModelTable(NamedTuple):
@@ -44,6 +44,13 @@ def look_ahead(table: ModelTable, state: int) -> None:
     """`estimate` every action of a state."""
     for action in range(table.q.shape[1]):
         estimate(table, state, action)
+
+
+@kernel
+def take_best(table: ModelTable, state: int) -> float:
+    """V(s) ← max Q(s,·), which completes a backup. Returns the size of the change."""
+    s = np.uint64(state)
+    return set_value(table, state, largest(table.q[s], table.legal[s]))
 
 
 @kernel

@@ -15,11 +15,9 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 
 from .learned_model import END, record
-from .model_learner import ModelLearner, ModelTable, look_ahead
+from .model_learner import ModelLearner, ModelTable, look_ahead, take_best
 from .places import are_places
 from .priority_queue import PriorityQueue, pop, promote
-from .state_values import set_value
-from .tabular import best_value
 
 
 class Sweeping(NamedTuple):
@@ -40,7 +38,7 @@ def _learn(table: ModelTable, step: Transition) -> None:
             break
         state = pop(queue)
         look_ahead(table, state)
-        _tell_predecessors(table, state, set_value(table, state, best_value(table, state)))
+        _tell_predecessors(table, state, take_best(table, state))
 
 
 @kernel

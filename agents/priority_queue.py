@@ -26,7 +26,7 @@ class PriorityQueue(NamedTuple):
 @kernel
 def promote(queue: PriorityQueue, state: int, priority: float) -> None:
     """priority(s) ← max(priority(s), `priority`)."""
-    place = np.int64(queue.places[state])
+    place: int = np.int64(queue.places[state])  # type: ignore[assignment]
     if priority > queue.priorities[place]:
         if place == 0:
             place = queue.size[0] = queue.size[0] + 1

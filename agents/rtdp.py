@@ -122,7 +122,8 @@ class RTDP(StateValueLearner):
             self.mdp = model(env, self.gamma)
             if not isinstance(self.mdp, MDP):
                 raise TypeError("RTDP needs one player's model: use gym.make(id, opponent=...)")
-            if self.mdp.mask.shape != self.shape or getattr(self.states.space, "start", 0):
+            first_state = getattr(self.states.space, "start", 0)
+            if self.mdp.mask.shape != self.shape or first_state != 0:
                 raise ValueError("env's table P must number its observations and actions from 0")
             refuse_free_loops(self.mdp)
             outcomes, legal = self.mdp.outcomes, self.mdp.mask.copy()
