@@ -20,12 +20,12 @@ class Strategy(NamedTuple):
     """A fixed player: some numbers, and a kernel `(numbers, its own observation) → action`."""
 
     table: Floats
-    act: Callable[..., Any]
+    rule: Callable[..., Any]
 
     def __call__(self, observation: Any) -> Floats:
         """The action for an observation."""
         seen = tuple(checks.floats("observation", observation, (None,)).tolist())
-        return np.array(self.act(self.table, seen))
+        return np.array(self.rule(self.table, seen))
 
 
 class Trail(NamedTuple):
@@ -107,11 +107,11 @@ def _reset(duel: _Duel, rng: np.random.Generator) -> Any:
 
 @kernel
 def _step(duel: _Duel, action: Any, rng: np.random.Generator) -> tuple[Any, float, bool]:
-    world, player, (table, act) = duel.world, duel.player, duel.opponent
+    world, player, (table, rule) = duel.world, duel.player, duel.opponent
     if duel.shaken:
         for k in range(len(table)):
             table[k] = 2.0 * rng.random() - 1.0
-    reply = act(table, duel.look(world, 1 - player))
+    reply = rule(table, duel.look(world, 1 - player))
     _, rewards, terminated = duel.advance(world, (reply, action) if player else (action, reply))
     return duel.look(world, player), rewards[player], terminated
 
@@ -166,7 +166,7 @@ class PlayerView(SimulatedEnv):
     ) -> tuple[Any, dict[str, Any]]:
         """Start an episode: anywhere, with `options={"state": …}` as the game takes it."""
         if not self.compiles:
-            self.simulator.world.opponent.act.begin()
+            self.simulator.world.opponent.rule.begin()
         return super().reset(seed=seed, options=options)
 
     def picture(self) -> Picture:

@@ -10,6 +10,7 @@ from rlzoo.core.types import Floats, Ints
 
 from ..games.simplex import Tableau, equilibrium
 from .neighbours import Tree, insert, nearest
+from .vectors import Vector
 
 _SOFTENING = 0.25  # of resolution², added to squared distances so that no weight is infinite
 
@@ -20,6 +21,7 @@ class Memory(NamedTuple):
     states: Tree
     q: NDArray[np.float32]  # (capacity, first player's actions, second's)
     resolution: float
+    initial_value: float  # of the first state stored; later ones start from their neighbours
 
 
 class Recall(NamedTuple):
@@ -38,11 +40,13 @@ class Recall(NamedTuple):
 
 
 @kernel(allocates=True)
-def look_up(memory: Memory, recall: Recall, keep: bool) -> float:
-    """Solve the matrix game that the neighbours of `recall.state` suggest, and return its value.
+def look_up(memory: Memory, state: Vector, recall: Recall, keep: bool) -> float:
+    """Solve the matrix game that a state's neighbours suggest, and return its value.
 
     With `keep`, a state far from all that are stored is stored with that matrix, if there is room.
     """
+    for axis in range(len(state)):
+        recall.state[axis] = state[axis]
     capacity, rows, columns = memory.q.shape
     payoffs = np.empty((rows, columns))
     while _blend(memory, recall, payoffs) and keep and memory.states.size[0] < capacity:
@@ -56,6 +60,21 @@ def look_up(memory: Memory, recall: Recall, keep: bool) -> float:
 
 
 @kernel
+def is_about(recall: Recall, state: Vector) -> bool:
+    """Whether this state was the last to be looked up."""
+    same = True
+    for axis in range(len(state)):
+        same &= recall.state[axis] == state[axis]
+    return same
+
+
+@kernel
+def forget(recall: Recall) -> None:
+    """Mark an answer as out of date."""
+    recall.state[0] = np.inf
+
+
+@kernel
 def _blend(memory: Memory, recall: Recall, payoffs: Floats) -> bool:
     """Weight the neighbours' matrices by inverse squared distance. Returns whether all are far."""
     state, neighbours, weights, _ = recall
@@ -64,11 +83,11 @@ def _blend(memory: Memory, recall: Recall, payoffs: Floats) -> bool:
     for k in range(len(weights)):
         weights[k] = 1.0 / (weights[k] / memory.resolution**2 + _SOFTENING)
         total += weights[k]
-    rows, columns = payoffs.shape
+    (rows, columns), base = payoffs.shape, 0.0 if memory.states.size[0] else memory.initial_value
     for k in range(len(weights)):
         weight = weights[k] = weights[k] / total
         q = memory.q[neighbours[k]]
         for i in range(rows):
             for j in range(columns):
-                payoffs[i, j] = weight * q[i, j] + (payoffs[i, j] if k else 0.0)
+                payoffs[i, j] = weight * q[i, j] + (payoffs[i, j] if k else base)
     return novel

@@ -23,7 +23,7 @@ from ..games.learner import GameLearner
 from ..games.minimax_q import draw
 from ..step_size import StepSize, rate
 from .action_grid import Grid, action_at, number_of
-from .memory import Memory, Recall, look_up
+from .memory import Memory, Recall, forget, is_about, look_up
 from .neighbours import Tree
 from .vectors import Vector
 
@@ -33,7 +33,7 @@ class MemoryTable(NamedTuple):
 
     memory: Memory
     updates: NDArray[np.float32]  # for each stored Q, the sum of its updates' weights
-    recall: Recall
+    recall: Recall  # the look-up of s′ also serves the next moves, and the next update
     stream: Stream
     first: Grid
     second: Grid
@@ -45,10 +45,11 @@ class MemoryTable(NamedTuple):
 @kernel(allocates=True)
 def _learn(table: MemoryTable, step: Transition) -> None:
     memory, recall = table.memory, table.recall
-    _attend(memory, recall, step.state)
+    if not is_about(recall, step.state):
+        look_up(memory, step.state, recall, True)
     neighbours, weights = recall.neighbours.copy(), recall.weights.copy()
-    recall.state[0] = np.inf  # what it says is about to go out of date
-    future = 0.0 if step.terminated else _attend(memory, recall, step.next_state)
+    forget(recall)
+    future = 0.0 if step.terminated else look_up(memory, step.next_state, recall, True)
     target = step.reward + table.gamma * future
     a, o = number_of(table.first, step.action[0]), number_of(table.second, step.action[1])
     for k in range(len(neighbours)):
@@ -58,29 +59,18 @@ def _learn(table: MemoryTable, step: Transition) -> None:
         table.updates[i, a, o] += weights[k]
 
 
-@kernel(inline=False)
-def _attend(memory: Memory, recall: Recall, state: Vector) -> float:
-    """Look a state up and return its value, or NaN if `recall` is about that state already.
-
-    So the one look-up of s′ serves the update, both players' next moves and the next update.
-    """
-    known = True
-    for axis in range(len(state)):
-        known &= recall.state[axis] == state[axis]
-        recall.state[axis] = state[axis]
-    return np.nan if known else look_up(memory, recall, True)
-
-
 @kernel
 def _act(table: MemoryTable, state: Vector) -> Vector:
-    _attend(table.memory, table.recall, state)
+    if not is_about(table.recall, state):
+        look_up(table.memory, state, table.recall, True)
     strategy = table.recall.strategies[: table.updates.shape[1]]
     return action_at(table.first, draw(strategy, table.epsilon, table.stream))
 
 
 @kernel
 def _reply(table: MemoryTable, state: Vector) -> Vector:
-    _attend(table.memory, table.recall, state)
+    if not is_about(table.recall, state):
+        look_up(table.memory, state, table.recall, True)
     strategy = table.recall.strategies[table.updates.shape[1] :]
     return action_at(table.second, draw(strategy, table.epsilon, table.stream))
 
@@ -95,6 +85,8 @@ class MemoryQ(GameLearner):
         capacity: The most states stored. Once full, the memory only refines those that it has.
         alpha, tau: The learning rate α₀τ/(τ + n) of a Q whose updates' weights sum to n.
         epsilon: Each player's chance of a random action.
+        initial_value: Where the first player's values start; by default the game's
+            `worst_return`, or else 0. A higher start lures it to states that it seldom sees.
         gamma: The discount; by default the game's own.
         seed: Fixes the agent's choices, and the game's while `rlzoo.train` runs it.
     """
@@ -110,8 +102,9 @@ class MemoryQ(GameLearner):
         resolution: float = 0.8,
         capacity: int = 4000,
         alpha: float = 1.0,
-        tau: float | None = 20.0,
+        tau: float | None = 50.0,
         epsilon: float = 0.5,
+        initial_value: float | None = None,
         **options: Any,
     ) -> None:
         super().__init__(game, **options)
@@ -126,11 +119,15 @@ class MemoryQ(GameLearner):
         capacity = checks.integer("capacity", capacity, 1, 10**9)
         what = f"a memory of {capacity:,} states and {first.size:,} by {second.size:,} actions"
         checks.memory(8 * capacity * first.size * second.size, what, "lower capacity or levels")
+        if initial_value is None:
+            initial_value = getattr(getattr(game, "unwrapped", game), "worst_return", 0.0)
+            self.settings["initial_value"] = initial_value
         shape = (capacity, first.size, second.size)
         memory = Memory(
             states=Tree.empty(capacity, len(self.states.example())),
             q=np.zeros(shape, np.float32),
             resolution=checks.number("resolution", resolution, 1e-100, 1e100),
+            initial_value=checks.number("initial_value", initial_value, -1e30, 1e30),
         )
         self.table = MemoryTable(
             memory=memory,
@@ -176,5 +173,5 @@ class MemoryQ(GameLearner):
         """A state's value and both strategies. Nothing in the table changes."""
         memory, rows = self.table.memory, self.table.first.size
         recall = Recall.of(memory, len(self.table.recall.neighbours))
-        recall.state[:] = state
-        return look_up(memory, recall, False), recall.strategies[:rows], recall.strategies[rows:]
+        value = look_up(memory, state, recall, False)
+        return value, recall.strategies[:rows], recall.strategies[rows:]

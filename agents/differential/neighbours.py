@@ -9,7 +9,7 @@ from rlzoo.core.types import Floats, Ints
 
 
 class Tree(NamedTuple):
-    """Point 0 is the root. Each point parts those under it along an axis, taken in turn by depth."""
+    """Point 0 is the root. A point parts those under it along one axis, the next at each depth."""
 
     points: Floats  # (capacity, dimensions)
     children: Ints  # (capacity, 2): on the lower side and on the upper, or 0 for none

@@ -92,6 +92,7 @@ class ChaseGame(ContinuousGame):
         bend = max(first if radii[0] else 0.0, second if radii[1] else 0.0)
         last_step = max(1, math.ceil(deadline / dt - 1e-9))
         self.max_cycles = None if payoff == "kind" else last_step
+        self.worst_return = -1.0 if payoff == "kind" else -last_step * dt
         self.solved = not any(radii) and speeds[1] < speeds[0] and speeds[1] * dt <= reach
         self.field = rules.Field(
             bodies=np.zeros((2, 3)),

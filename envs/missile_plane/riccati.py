@@ -49,17 +49,19 @@ def solve(dt: float, gamma: float) -> Saddle:
 def mean_value(gains: Floats, dt: float, gamma: float) -> float:
     """What both players' gains, (2, 2), are worth to the missile over the starts, for ever.
 
-    It is infinite if the distance outgrows the discount.
+    That is the saddle's value, less the discounted sum of what their departures from it cost. If
+    the distance outgrows the discount, it is infinite, against the player who is more to blame.
     """
     from scipy.linalg import solve_discrete_lyapunov
 
-    a, b, q, r = _discounted_system(dt, gamma)
-    loop, step_cost = a - b @ gains, q + gains.T @ r @ gains
+    (a, b, _, r), best = _discounted_system(dt, gamma), solve(dt, gamma)
+    loop, departure = a - b @ gains, gains - best.gains
+    regret = departure.T @ (r + b.T @ best.cost @ b) @ departure
     rates, modes = np.linalg.eig(loop)
     if np.abs(rates).max() >= 1:
         mode = modes[:, np.abs(rates).argmax()]
-        return math.copysign(math.inf, -(mode.conj() @ step_cost @ mode).real)
-    cost = solve_discrete_lyapunov(loop.T, step_cost)
+        return math.copysign(math.inf, -(mode.conj() @ regret @ mode).real)
+    cost = best.cost + solve_discrete_lyapunov(loop.T, regret)
     return -float(np.trace(cost)) * 2 * SPREAD**2 / 12  # two axes, times a start's variance
 
 

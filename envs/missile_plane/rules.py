@@ -69,6 +69,13 @@ def feedback(gains: Floats, seen: State) -> Push:
 
 
 @kernel
+def bounded_feedback(gains: Floats, seen: State) -> Push:
+    """The same, kept between −1 and 1."""
+    x, y = feedback(gains, seen)
+    return max(-1.0, min(1.0, x)), max(-1.0, min(1.0, y))
+
+
+@kernel
 def hold(table: Floats, seen: State) -> Push:
     """Accelerate by `table`, whatever is seen."""
     return table[0], table[1]

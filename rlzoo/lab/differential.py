@@ -15,7 +15,7 @@ from rlzoo.envs.chase.game import ChaseGame
 from rlzoo.envs.continuous_game import ContinuousGame, PlayerView, Strategy
 from rlzoo.envs.missile_plane import riccati
 from rlzoo.envs.missile_plane.game import MissilePlaneGame
-from rlzoo.envs.missile_plane.rules import feedback
+from rlzoo.envs.missile_plane.rules import bounded_feedback, feedback
 
 from .evaluation import Score, evaluate
 from .history import History
@@ -39,8 +39,15 @@ def chase_view(
 def missile_plane_view(
     opponent: Any = None, player: int | str = 0, render_mode: str | None = None, **options: Any
 ) -> Env:
-    """What `gym.make("MissilePlane-v0")` makes."""
-    return _view(MissilePlaneGame(**options), player, opponent, render_mode)
+    """What `gym.make("MissilePlane-v0")` makes.
+
+    A linear opponent keeps to the action space. Otherwise a missile that let the distance run away
+    would be paid without limit for the plane's efforts, until the episode was cut.
+    """
+    game = MissilePlaneGame(**options)
+    rival = _rival(game, opponent, 1 - game.seat(player))
+    rival = Strategy(rival.table, bounded_feedback) if _is_linear(rival) else rival
+    return _view(game, player, rival, render_mode)
 
 
 def for_seat(game: ContinuousGame, policy: Any, player: int, name: str = "policy") -> Any:
@@ -81,7 +88,7 @@ def evaluate_differential(
     if isinstance(opponent, str) and opponent == "self":
         opponent = policy
     at_best = game.solved and isinstance(opponent, str) and opponent in ("optimal", game.standard)
-    rival = for_seat(game, opponent, 1 - seat, "opponent")
+    rival = _rival(game, opponent, 1 - seat)
     policies = [for_seat(game, mine, seat) for mine in [policy, "optimal"][: 1 + at_best]]
     if horizon is None and _is_linear(policies[0]) and _is_linear(rival):
         scores = [_linear_score(game, mine, rival, seat) for mine in policies]
@@ -162,13 +169,14 @@ def _view(
     game: ContinuousGame, player: int | str, opponent: Any, render_mode: str | None = None
 ) -> Env:
     seat = game.seat(player)
-    rival = for_seat(game, game.standard if opponent is None else opponent, 1 - seat, "opponent")
-    view = PlayerView(game, seat, _as_opponent(rival), render_mode)
+    view = PlayerView(game, seat, _rival(game, opponent, 1 - seat), render_mode)
     view.spec = getattr(game, "spec", None)
     return view if game.max_cycles is None else gym.wrappers.TimeLimit(view, game.max_cycles)
 
 
-def _as_opponent(policy: Any) -> Any:
+def _rival(game: ContinuousGame, opponent: Any, seat: int) -> Any:
+    """An opponent as `PlayerView` takes one."""
+    policy = for_seat(game, game.standard if opponent is None else opponent, seat, "opponent")
     if isinstance(policy, str) or callable(policy) or hasattr(policy, "controller"):
         return policy
     return lambda observation: policy.act(observation, None, greedy=True)
@@ -201,7 +209,7 @@ def _bodies(env: Any) -> Any:
 
 
 def _is_linear(policy: Any) -> bool:
-    return isinstance(policy, Strategy) and policy.act is feedback
+    return isinstance(policy, Strategy) and policy.rule is feedback
 
 
 def _linear_score(game: Any, mine: Strategy, theirs: Strategy, seat: int) -> Score:
