@@ -15,7 +15,7 @@ from rlzoo.core.kernel import specialised
 from rlzoo.core.stream import new_stream
 from rlzoo.envs.backgammon.board import checked_dice, to_id, unfinished
 from rlzoo.envs.backgammon.inputs import N_INPUTS, WHITE, Singles
-from rlzoo.envs.backgammon.match import Played, read_observation
+from rlzoo.envs.backgammon.match import read_observation
 
 from ..agent import Agent, Budget, Report
 from . import search
@@ -32,7 +32,8 @@ class TDGammon(Agent):
         hidden: The number of sigmoid hidden units.
         gammons: Whether to predict gammons and backgammons too, or only the chance of winning.
         alpha, final_alpha, decay_games: The step size falls in a straight line from `alpha` to
-            `final_alpha` over the first `decay_games` games. Set that to the length of the run.
+            `final_alpha` (by default a fiftieth of it) over the first `decay_games` games. Set
+            that to the length of the run.
         lam: λ, the decay of the eligibility traces.
         online: Whether to learn after each move, by traces, or after each game, by the λ-return.
         fixed_colours: Whether the network sees White and Black as they are, with the turn units.
@@ -106,8 +107,12 @@ class TDGammon(Agent):
 
     def fit(self, env: Any, budget: Budget, report: Report) -> None:
         """Learn by self-play. A budget of steps counts turns, and the last game is finished."""
-        if not isinstance(env.unwrapped, Played):
-            raise ValueError(f"TDGammon plays only Backgammon-v0, not {env.unwrapped}")
+        from rlzoo.envs.backgammon.aec import BackgammonGame
+
+        if type(env) is not BackgammonGame:  # compiled self-play would skip a wrapper or opponent
+            raise ValueError(
+                f'TDGammon plays itself in an unwrapped make_game("Backgammon-v0"), not in {env}'
+            )
         games, steps = budget.episodes or 2**62, budget.steps or 2**62
         work = new_workspace(self.table)
         play = specialised(self_play, self.table, work, 0, np.empty(0), np.empty(0, np.int64))

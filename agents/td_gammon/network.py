@@ -28,7 +28,7 @@ class Activity(NamedTuple):
 
     units: NDArray[np.uint8]  # the inputs that are on, padded to a multiple of four
     amounts: Singles  # their values
-    count: NDArray[np.int64]
+    n_on: NDArray[np.int64]
     hidden: Singles
     outputs: Singles
     errors: Singles  # the hidden units', while backpropagating
@@ -71,16 +71,12 @@ def sum_inputs(
 ) -> None:
     """The hidden units' net inputs, where row 0 of the board has `colour` and `turn` is on roll."""
     units, amounts = net.units, net.amounts
-    net.count[0] = count = _list_inputs(board, colour, turn, units, amounts)
+    net.n_on[0] = count = _list_inputs(board, colour, turn, units, amounts)
     for j in range(len(sums)):
         sums[j] = 0.0
     for i in range(0, count, 4):
-        a, b, c, d = (
-            weights[units[i]],
-            weights[units[i + 1]],
-            weights[units[i + 2]],
-            weights[units[i + 3]],
-        )
+        a, b = weights[units[i]], weights[units[i + 1]]
+        c, d = weights[units[i + 2]], weights[units[i + 3]]
         p, q, r, s = amounts[i], amounts[i + 1], amounts[i + 2], amounts[i + 3]
         for j in range(len(sums)):
             sums[j] += p * a[j] + q * b[j] + r * c[j] + s * d[j]
@@ -114,7 +110,7 @@ def add_gradient(weights: Singles, net: Activity, scales: Singles, total: Single
             total[N_INPUTS + k, j] += error * hidden[j]
     for j in range(len(hidden)):
         errors[j] *= hidden[j] * (single(1.0) - hidden[j])
-    for i in range(net.count[0]):
+    for i in range(net.n_on[0]):
         row, amount = total[net.units[i]], net.amounts[i]
         for j in range(len(hidden)):
             row[j] += amount * errors[j]

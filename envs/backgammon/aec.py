@@ -13,10 +13,12 @@ from .moves import MAX_PLAYS
 
 
 class BackgammonGame(Played, AECEnv):
-    """Players "white" and "black". The winner gets 1, 2 or 3 points, and the loser pays them.
+    """Cubeless backgammon between "white" and "black". The loser pays 1, 2 or 3 points.
 
-    Observations also hold an "action_mask", which is all zeros for a player who is not on roll.
-    A masked action raises.
+    An observation holds the 198 inputs under "observation", the "dice", and an "action_mask" that
+    is all zeros for a player who is not on roll. Action i is the ith legal play, and a masked
+    action raises. Through `gym.make` you are White against an `opponent`: "td-gammon" (the
+    default), "random", an agent or its file, or a function of the observation.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012

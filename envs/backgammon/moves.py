@@ -189,9 +189,8 @@ def _branch(
         move["parent"], move["die"], move["source"], move["target"] = parent, die, source, target
         move["on_source"], move["on_target"] = on_source, on_target
         move["hit"], move["blots"] = (blots >> target) & 1, blots & ~(1 << target)
-        move["occupied"] = (occupied ^ (int(on_source == 1) << source) | (1 << target)) & ~(
-            1 << OFF
-        )
+        vacated, reached = int(on_source == 1) << source, int(target != OFF) << target
+        move["occupied"] = (occupied ^ vacated) | reached
         move["route"] = _route(before, source, target) if parent else 0
         size += not (move["route"] and die > before["die"] and _is_repeat(tree, size))
     return size

@@ -4,6 +4,7 @@ from itertools import islice, pairwise
 import gymnasium as gym
 import numpy as np
 import pytest
+from pettingzoo.utils import BaseWrapper
 
 import rlzoo
 from rlzoo.agents import TDGammon
@@ -242,8 +243,9 @@ def test_bad_settings_are_named(setting):
 
 def test_other_games_and_observations_are_refused(game):
     agent = TDGammon(8, seed=0)
-    with pytest.raises(ValueError, match="only Backgammon-v0"):
-        rlzoo.train(agent, gym.make("FrozenLake-v1"), episodes=1)
+    for env in (gym.make("FrozenLake-v1"), gym.make("Backgammon-v0"), BaseWrapper(game)):
+        with pytest.raises(ValueError, match="unwrapped make_game"):
+            rlzoo.train(agent, env, episodes=1)
     with pytest.raises(TypeError, match="observation"):
         agent.act(3)
     for fill in (1.0, np.nan, 1e9):
