@@ -24,7 +24,7 @@ def plot(env: Any, policy: Any = None, ax: "Axes | None" = None, **options: Any)
     """Draw values and actions, for an environment, a model or a game.
 
     A `Solution` (by default the optimal one) shows all its tied best actions, and a tabular
-    learner the values that it has learned. Any other policy shows its exact values. `options`
+    learner or a predictor what it has learned. Any other policy shows its exact values. `options`
     choose what to show of a problem with more dimensions than a picture has.
     """
     from rlzoo.core.charts import axes
@@ -47,6 +47,11 @@ def plot(env: Any, policy: Any = None, ax: "Axes | None" = None, **options: Any)
 
 def values_and_actions(env: gym.Env[Any, Any], policy: Any) -> tuple[Floats, Bools]:
     """A value for each state, and the (S, A) actions to show."""
+    if hasattr(policy, "predict") and hasattr(policy, "greedy_policy"):
+        followed = model(env)
+        return policy.values, (policy.greedy_policy(followed.mask) > 0) & ~followed.terminal[
+            :, None
+        ]
     if hasattr(policy, "q_values") and hasattr(policy, "greedy_policy"):
         own: Any = getattr(env.unwrapped, "mdp", None)
         q, table = policy.q_values, policy.greedy_policy(None if own is None else own.mask)

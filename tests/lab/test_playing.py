@@ -76,3 +76,9 @@ def test_plots_take_a_solution_an_agent_or_an_array(name):
     best = agents.solve(rlzoo.model(env))
     for policy in (best, agents.QLearning(env), np.array(best.policy)):
         assert rlzoo.plot(env, policy, ax=new_figure().subplots()).has_data()
+
+
+def test_a_predictor_shows_what_it_has_learned_and_not_the_truth():
+    env = gym.make("Navigation-v0")
+    ax = rlzoo.plot(env, agents.TDLambda(env), ax=new_figure().subplots())
+    assert {text.get_text() for text in ax.texts} == {"0.000", "+1", "−1"}
