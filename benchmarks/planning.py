@@ -2,7 +2,7 @@
 
 Each peer gets its best settings: quantecon's modified policy iteration its best k, and Storm its
 fastest method at the loosest precision that is still right to 1e-6. Building models is not timed.
-`--all-methods` also tries Storm's slower methods, which takes minutes.
+Storm runs its two unproven iterations; `--all-methods` adds its three sound ones.
 """
 
 import sys
