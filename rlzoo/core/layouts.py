@@ -45,7 +45,7 @@ def interleave(T: Any, R: Any) -> tuple[Any, Any]:
 
     def stack(name: str, matrices: Any) -> Any:
         shapes = {np.shape(matrix) for matrix in matrices}
-        shape = next(iter(shapes), ())
+        shape: Any = next(iter(shapes), ())
         if len(shapes) != 1 or len(shape) != 2 or shape[0] != shape[1]:
             raise ValueError(f"{name} must be one (S, S) matrix for each action, not {shapes}")
         stacked = sparse.vstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
@@ -53,7 +53,7 @@ def interleave(T: Any, R: Any) -> tuple[Any, Any]:
 
     if sparse.issparse(T) or not isinstance(T, Iterable):
         raise TypeError("T must be a list with one (S, S) matrix for each action")
-    per_action = not sparse.issparse(R) and np.iterable(R) and len(R) and np.ndim(R[0]) == 2
+    per_action = not sparse.issparse(R) and np.iterable(R) and np.ndim(next(iter(R), 0)) == 2
     return stack("T", list(T)), stack("R", R) if per_action else R
 
 
@@ -163,7 +163,7 @@ class _Rows:
         p, next_states, rewards, terminated = np.array(self.columns).reshape(-1, 4)[order].T
         next_states = next_states.clip(-(2**31), 2**31 - 1)
         outcomes = Outcomes.of(counts.ravel(), p, next_states, rewards, terminated)
-        return _absorb(outcomes, counts > 0, ~counts.any(axis=1))
+        return _absorb(outcomes, counts > 0, counts.sum(axis=1) == 0)
 
 
 def _transition_matrix(T: Any) -> Any:

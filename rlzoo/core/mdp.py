@@ -210,7 +210,7 @@ class MDP:
     def _checked(self, given: Outcomes, tolerance: float) -> Outcomes:
         kinds = (column.dtype for column in Outcomes.empty(0, 0))
         outcomes = Outcomes(
-            *(np.require(array, kind, "CW") for array, kind in zip(given, kinds, strict=True))
+            *(np.require(array, kind, ["C", "W"]) for array, kind in zip(given, kinds, strict=True))
         )
         offsets = outcomes.offsets
         if not self.mask.size:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .kernel import kernel
 from .types import Bools, Floats, Ints
@@ -28,7 +29,7 @@ class Outcomes(NamedTuple):
         return cls(np.zeros(n_rows + 1, np.int64), *columns)
 
     @classmethod
-    def of(cls, counts: Ints | list[int], *columns: object) -> "Outcomes":
+    def of(cls, counts: Ints | list[int], *columns: ArrayLike) -> "Outcomes":
         """From each row's number of outcomes, and the four columns."""
         result = cls.empty(len(counts), int(np.sum(counts)))
         np.cumsum(counts, out=result.offsets[1:])
