@@ -87,7 +87,7 @@ class DynaQ(QLearner):
 
     learn_kernel, full_kernel = _learn, _full
     bytes_per_pair = 57
-    growing = ("extra.model.links", "extra.model.entrances")
+    growing = ("extra.model.links",)
 
     def __init__(
         self,

@@ -16,45 +16,50 @@ from rlzoo.core.types import Floats, Ints
 
 END = 0  # link 0 is never used, so a fresh list is empty
 _PAIR = np.dtype([("reward", "f8"), ("tries", "i8"), ("first", "u4")])
-_LINK = np.dtype([("probability", "f8"), ("next_state", "u4"), ("sibling", "u4")])
-_ENTRANCE = np.dtype([("state", "u4"), ("other", "u4")])
+_LINK = np.dtype(
+    [
+        ("probability", "f8"),
+        ("state", "u4"),
+        ("next_state", "u4"),
+        ("sibling", "u4"),  # the next link of the same state and action
+        ("neighbour", "u4"),  # the next link into the same next state
+    ]
+)
 
 
 class LearnedModel(NamedTuple):
     """Linked lists in flat arrays."""
 
     pairs: np.ndarray  # (S, A): mean reward, number of tries, first link
-    links: np.ndarray  # probability, next state, and the pair's next link
-    entrances: np.ndarray  # for each link: where it comes from, and another into the same state
-    first_entrance: Ints  # by state
+    links: np.ndarray
+    first_entrance: Ints  # by state: a link that enters it
     size: Ints  # the number of links in use, with END
 
     @classmethod
     def empty(cls, n_states: int, n_actions: int) -> "LearnedModel":
         """Before any experience."""
-        lists = np.zeros(256, _LINK), np.zeros(256, _ENTRANCE), np.zeros(n_states, np.uint32)
+        lists = np.zeros(256, _LINK), np.zeros(n_states, np.uint32)
         return cls(np.zeros((n_states, n_actions), _PAIR), *lists, np.ones(1, np.int64))
 
     def grown(self) -> "LearnedModel":
         """With room for twice as many links."""
         room = checks.integer("the number of learned links", 2 * len(self.links), 0, 2**32)
         checks.memory(24 * room, f"a model of {room:,} links", "train for fewer steps")
-        links, entrances = (np.append(old, np.zeros_like(old)) for old in self[1:3])
-        return self._replace(links=links, entrances=entrances)
+        return self._replace(links=np.append(self.links, np.zeros_like(self.links)))
 
     def is_sound(self) -> bool:
         """Whether the kernels would stay inside the arrays, and reach the end of each list."""
         size, n_states = self.size[0], len(self.pairs)
-        if not 0 < size < len(self.links) == len(self.entrances) or self.pairs["tries"].min() < 0:
+        if not 0 < size < len(self.links) or self.pairs["tries"].min() < 0:
             return False
-        links, entrances = self.links[1:size], self.entrances[1:size]
+        links = self.links[1:size]
         bounds: list[tuple[Any, Any]] = [
             (self.pairs["first"], size),
             (self.first_entrance, size),
             (links["next_state"], n_states),
-            (entrances["state"], n_states),
+            (links["state"], n_states),
             (links["sibling"], np.arange(1, size)),
-            (entrances["other"], np.arange(1, size)),
+            (links["neighbour"], np.arange(1, size)),
         ]
         return all((indices < limit).all() for indices, limit in bounds)
 
@@ -62,7 +67,7 @@ class LearnedModel(NamedTuple):
         """The estimated probability of each next state in which the episode goes on."""
         found, link = {}, self.pairs[state, action]["first"]
         while link != END:
-            probability, next_state, link = self.links[link].item()
+            probability, _, next_state, link, _ = self.links[link].item()
             found[next_state] = probability
         return found
 
@@ -82,10 +87,10 @@ def record(model: LearnedModel, step: Transition) -> None:
         listed, index = listed | happened, link["sibling"]
     if not listed:
         new = model.size[0]
-        link, entrance = model.links[new], model.entrances[new]
-        link["probability"], link["next_state"] = share, step.next_state
-        link["sibling"], pair["first"] = pair["first"], new
-        entrance["state"], entrance["other"] = step.state, model.first_entrance[step.next_state]
+        link = model.links[new]
+        link["probability"], link["state"], link["next_state"] = share, step.state, step.next_state
+        link["sibling"], link["neighbour"] = pair["first"], model.first_entrance[step.next_state]
+        pair["first"] = new
         model.first_entrance[step.next_state], model.size[0] = new, new + 1
 
 

@@ -79,7 +79,7 @@ class ModelLearner(StateValueLearner):
 
     act_kernel, full_kernel = explore, _full
     bytes_per_pair = 41
-    growing = ("model.links", "model.entrances")
+    growing = ("model.links",)
 
     def __init__(
         self,

@@ -44,12 +44,12 @@ def _learn(table: ModelTable, step: Transition) -> None:
 @kernel
 def _tell_predecessors(table: ModelTable, state: int, change: float) -> None:
     model, (queue, _, threshold) = table.model, table.extra
-    link = model.first_entrance[state]
-    while link != END and change > threshold:
-        priority, entrance = change * model.links[link]["probability"], model.entrances[link]
-        if priority > threshold:
-            promote(queue, entrance["state"], priority)
-        link = entrance["other"]
+    index = model.first_entrance[np.uint64(state)]
+    while index != END and change > threshold:
+        link = model.links[index]
+        if change * link["probability"] > threshold:
+            promote(queue, link["state"], change * link["probability"])
+        index = link["neighbour"]
 
 
 class PrioritizedSweeping(ModelLearner):

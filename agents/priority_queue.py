@@ -27,7 +27,7 @@ class PriorityQueue(NamedTuple):
 def promote(queue: PriorityQueue, state: int, priority: float) -> None:
     """priority(s) ← max(priority(s), `priority`)."""
     place: int = np.int64(queue.places[state])  # type: ignore[assignment]
-    if priority > queue.priorities[place]:
+    if priority > queue.priorities[np.uint64(place)]:
         if place == 0:
             place = queue.size[0] = queue.size[0] + 1
         _rise(queue, place, state, priority)
@@ -41,9 +41,10 @@ def pop(queue: PriorityQueue) -> int:
     size[0] = last - 1
     hole = 1
     while 2 * hole < last:  # the hole sinks to the bottom, and the last state rises from there
-        child = 2 * hole + (priorities[2 * hole + 1] > priorities[2 * hole])
+        left = np.uint64(2 * hole)  # unsigned, to spare Numba the test for an index from the end
+        child = left + np.uint64(priorities[left + np.uint64(1)] > priorities[left])
         _put(queue, hole, states[child], priorities[child])
-        hole = child
+        hole = np.int64(child)  # type: ignore[assignment]
     if hole != last:
         _rise(queue, hole, states[last], priorities[last])
     places[top] = 0
@@ -52,8 +53,11 @@ def pop(queue: PriorityQueue) -> int:
 
 @kernel
 def _rise(queue: PriorityQueue, place: int, state: int, priority: float) -> None:
-    while place > 1 and queue.priorities[place >> 1] < priority:
-        _put(queue, place, queue.states[place >> 1], queue.priorities[place >> 1])
+    while place > 1:
+        parent = np.uint64(place >> 1)
+        if queue.priorities[parent] >= priority:
+            break
+        _put(queue, place, queue.states[parent], queue.priorities[parent])
         place >>= 1
     _put(queue, place, state, priority)
 

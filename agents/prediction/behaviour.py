@@ -64,7 +64,7 @@ def sample_action(policy: Floats, legal: Bools | None, state: int, stream: Strea
     """A legal action, in proportion to the policy; any legal one if the policy wants none."""
     if policy[0, 0] == _ANY:  # a short cut, with the same chances
         action = below(stream, policy.shape[1])
-        if _weight(policy, legal, state, action) > 0.0:
+        if legal is None or legal[np.uint64(state), np.uint64(action)]:
             return action
     total = 0.0
     for action in range(policy.shape[1]):

@@ -46,10 +46,11 @@ def next_prediction(table: PredictorTable, step: Transition) -> float:
 @kernel
 def visit(table: PredictorTable, step: Transition) -> float:
     """Put the state just left in `table.row`, and return the learning rate for this visit."""
-    state = table.read(step.state, table.row)
+    state = np.uint64(table.read(step.state, table.row))
     if table.function.kind == TABLE:
-        table.counts[state] += 1
-        return rate(table.step_size, table.counts[state] - 1)
+        n = table.counts[state]
+        table.counts[state] = n + 1
+        return rate(table.step_size, n)
     alpha = rate(table.step_size, table.counts[0])
     table.counts[0] += step.terminated or step.truncated
     return alpha

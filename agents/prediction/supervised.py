@@ -37,7 +37,7 @@ def _learn_from_outcome(table: PredictorTable, outcome: float) -> None:
     for t in range(length[0] - 1, -1, -1):
         outcome = notes[t]["outcome"] = notes[t]["reward"] + table.gamma * outcome
     changed = changes if offline else function.weights
-    for t in range(length[0]):
+    for t in range(np.uint64(length[0])):
         note, prediction = notes[t], predict(function, rows[t])
         note["first"] = differentiate(function, rows[t])
         push = note["alpha"] * error(note["outcome"], prediction)
@@ -52,8 +52,8 @@ def _learn_from_outcome(table: PredictorTable, outcome: float) -> None:
 @kernel
 def _learn(table: PredictorTable, step: Transition) -> None:
     rows, notes, length, _, _ = table.extra
-    now = length[0]
-    notes[now]["reward"], notes[now]["alpha"], length[0] = step.reward, visit(table, step), now + 1
+    now, length[0] = np.uint64(length[0]), length[0] + 1
+    notes[now]["reward"], notes[now]["alpha"] = step.reward, visit(table, step)
     for i in range(len(table.row)):
         rows[now, i] = table.row[i]
     if step.terminated or step.truncated:
