@@ -75,6 +75,8 @@ def solve(
         tolerance = 1e-6 if tolerance is None else tolerance
         solve_game(env_id, options, gamma, tolerance, plot, csv, record, as_json)
         return
+    if horizon is not None:
+        checks.integer("--horizon", horizon, 1)
     if backup is not None and plot is None:
         raise ValueError("--backup needs --plot FILE to draw into")
     if record is not None and record.suffix.lower() != ".gif":
@@ -167,14 +169,23 @@ def _read_policy(policy: str, sweeps: Any) -> Any:
     return policy_table(agent, mdp, everywhere=True)
 
 
+def _actions_shown(env: Any, solution: "Solution") -> Any:
+    """A planner's tied best actions, or those that an evaluated policy takes."""
+    from rlzoo.agents.planning.policies import changes_with_time
+    from rlzoo.lab.plots import values_and_actions
+
+    given = solution.horizon is not None or solution.policy.ndim == 2
+    shown = solution.policy if given and not changes_with_time(solution) else solution
+    return values_and_actions(env, shown)[1]
+
+
 def _draw(env: Any, solution: "Solution", backup: str | None, path: Path) -> None:
-    import rlzoo
     from rlzoo.core.charts import new_figure, save_figure
     from rlzoo.lab.backup_diagram import plot_backup
 
     figure = new_figure()
     if backup is None:
-        rlzoo.plot(env, solution, ax=figure.subplots())
+        env.plot(figure.subplots(), solution.values, _actions_shown(env, solution))
     else:
         plot_backup(
             env,
@@ -188,7 +199,6 @@ def _draw(env: Any, solution: "Solution", backup: str | None, path: Path) -> Non
 def _print(
     env_id: str, method: str, solution: "Solution", sweeps: Any, trace: bool, as_json: bool
 ) -> None:
-    from rlzoo.lab.plots import values_and_actions
     from rlzoo.lab.solution_tables import ARROWS, PLAIN_ARROWS, value_table
 
     mdp, average = solution.mdp, solution.gains is not None
@@ -221,7 +231,9 @@ def _print(
     if trace:
         print(sweeps.text(arrows))
     elif mdp.n_states <= 144 and (
-        table := value_table(sweeps.env, *values_and_actions(sweeps.env, solution), arrows)
+        table := value_table(
+            sweeps.env, solution.values, _actions_shown(sweeps.env, solution), arrows
+        )
     ):
         print(table, end="\n\n")
     facts["error_bound"] = None if average else f"{solution.error_bound:.2g}"

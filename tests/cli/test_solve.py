@@ -68,6 +68,13 @@ def test_the_trace_is_the_lectures_tables(run):
     assert len(random) < 30 < random[-1]["number"]
 
 
+@pytest.mark.parametrize(("options", "value"), [("", "-2.494"), ("--horizon 1", "-1.000")])
+def test_a_mixed_policy_is_printed_and_drawn(run, options, value):
+    top_row = run(f"CornerGrid-v0 --policy random --plot p.png --csv p.csv {options}").split()
+    assert (top_row[1], top_row[5]) == (value, "↑→↓←")
+    assert table("p.csv")[1]["probability of up"] == "0.25"
+
+
 def test_gymnasiums_ids(run):
     assert run("Taxi-v4 --gamma 1 --json")["start_value"] == pytest.approx(7.93)
 
