@@ -84,8 +84,11 @@ class _Arena(NamedTuple):
 
 def compiled_contest(game: Any, players: list[Player], limit: int, threads: int) -> Contest:
     """The same games in copies of a simulator, one for each thread."""
-    parts = (*players, game.simulator, type(game).second_view)
-    arenas = [_Arena(*copy.deepcopy(parts), Dice.new(), limit) for _ in range(threads)]  # type: ignore[call-arg]
+    (first, second), view = players, type(game).second_view
+    arenas = [
+        _Arena(*copy.deepcopy((first, second, game.simulator)), view, Dice.new(), limit)
+        for _ in range(threads)
+    ]
     compiled: Any = None
 
     def contest(firsts: Floats, seconds: Floats, cases: Ints, games: Ints) -> tuple[Floats, Ints]:

@@ -174,7 +174,7 @@ def _advance(aircraft: Floats, missiles: Floats, action: int, uniform: float) ->
             hit, chased = hit or strikes, chased or follows
     aircraft[_TIME] = min(aircraft[_TIME] + 1, LONGEST_FLIGHT)
     aircraft[_LAST_TURN], aircraft[_TRUE_TURN], aircraft[_HIT] = TURNS[action], turn, hit
-    return hit, not (hit or chased)  # type: ignore[return-value]
+    return hit, not (hit or chased)
 
 
 @kernel

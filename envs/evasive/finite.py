@@ -12,7 +12,7 @@ from rlzoo.core.types import Bools, Floats, Ints, Picture
 
 from .flight import Flight, Leg
 from .grid import CORNERS, Grid, locate
-from .model import HIT, build_model
+from .model import ESCAPED, HIT, build_model
 from .rules import KEYS, TURN_ERRORS, TURNS, Missile, fly
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class EvasiveEnv(MDPEnv):
 
     def features(self) -> np.ndarray:
         """The decoded states as numbers, (S, 4)."""
-        return np.vstack([self.grid.nodes(), self.mdp.state_labels[-2:]])
+        return np.vstack([self.grid.nodes(), HIT, ESCAPED])
 
     def picture(self) -> Picture:
         """The chase from above."""

@@ -28,8 +28,9 @@ def build_model(resolution: float, survival_reward: float) -> MDP:
     grid = Grid.of(resolution)
     nodes, room = grid.nodes(), Outcomes.empty(n_rows, n_rows * _LONGEST_ROW)
     _fill(grid, nodes, survival_reward, room, np.empty(CORNERS, np.int64), np.empty(CORNERS))
+    filled: list[np.ndarray] = [column[: room.offsets[-1]] for column in room[1:]]
     return MDP(
-        Outcomes(room.offsets, *(column[: room.offsets[-1]] for column in room[1:])),
+        Outcomes(room.offsets, *filled),
         np.ones((n_states, len(TURNS)), np.bool_),
         gamma=1.0,
         start=np.append(_launches(grid), (0, 0)),

@@ -37,8 +37,8 @@ def evasive(figure: "Figure", quick: bool) -> list[Claim]:
         "random": escapes(at_random),
         "best\nconstant": max(escapes(lambda _, a=action: a) for action in range(9)),
         "solved": escapes(pilot),
-        "random,\n2 missiles": escapes(at_random, 2),
-        "solved,\n2 missiles": escapes(pilot, 2),
+        "random,\nagainst 2": escapes(at_random, 2),
+        "solved,\nagainst 2": escapes(pilot, 2),
     }
     random, constant, solved, random_two, solved_two = rates.values()
     claims = [
