@@ -9,9 +9,11 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from unittest import mock
 
 from timing import report, seconds  # isort: skip
 
+import numba
 import numpy as np
 import quantecon
 import stormpy
@@ -108,9 +110,20 @@ def compare(name: str, model: Arrays, gamma: float, targets: dict[str, float]) -
         )
 
 
+def compare_on_two_threads(model: Arrays, gamma: float) -> None:
+    """By the wall clock, so the machine must be quiet. quantecon has no threads."""
+    mdp = rlzoo.MDP.from_arrays(*model, gamma=gamma)
+    theirs, how = time_quantecon(model, gamma, agents.solve(mdp, 1e-9).values)
+    with mock.patch.object(numba.config, "NUMBA_NUM_THREADS", 2):
+        ours = seconds(lambda: agents.solve(mdp), 20, time.perf_counter)
+    report("  on two threads: quantecon", theirs / ours, 2, f"{ours:.3f} s; {theirs:.3f} s, {how}")
+
+
 if __name__ == "__main__":
     compare("Grid", slippery_grid(300), 0.99, {"Storm": 2, "quantecon": 4})
     track = racetrack(track="barto-big", scale=2, max_speed=4)
     compare("Racetrack", track, 0.999, {"Storm": 3, "quantecon": 3})
     compare("Racetrack", track, 1, {"Storm": 3})
-    compare("Random", random_model(20_000, 10, 10), 0.99, {"quantecon": 1.5})
+    mixing = random_model(20_000, 10, 10)
+    compare("Random", mixing, 0.99, {"quantecon": 1.5})
+    compare_on_two_threads(mixing, 0.99)

@@ -22,6 +22,8 @@ from .lab.prediction import prediction_error as prediction_error
 from .lab.reproduction import reproduce as reproduce
 from .lab.runs import open_run as open_run
 from .lab.runs import run as run
+from .lab.solution_tables import save_solution as save_solution
+from .lab.sweep_trace import SweepTrace as SweepTrace
 from .lab.tracing import trace as trace
 from .lab.training import train as train
 from .lab.watching import watch as watch

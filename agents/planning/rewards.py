@@ -10,6 +10,7 @@ from rlzoo.core.outcomes import Outcomes
 from rlzoo.core.types import Bools, Floats
 
 from .bellman import EPSILON, magnitude
+from .threads import Threads
 
 
 class Rewards(NamedTuple):
@@ -23,7 +24,9 @@ class Rewards(NamedTuple):
 def expected_rewards(mdp: MDP) -> Rewards:
     """Each row's mean reward."""
     means = np.empty(mdp.mask.size)
-    return Rewards(means, *_average(mdp.outcomes, mdp.mask.ravel(), means))
+    threads = Threads(len(mdp.outcomes.rewards))
+    parts = threads.run(len(means), _average, mdp.outcomes, mdp.mask.ravel(), means)
+    return Rewards(means, *map(max, zip(*parts, strict=True)))
 
 
 def shaped_rewards(mdp: MDP, rewards: Rewards, potential: Floats) -> Rewards:
@@ -38,10 +41,12 @@ def shaped_rewards(mdp: MDP, rewards: Rewards, potential: Floats) -> Rewards:
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _average(outcomes: Outcomes, legal: Bools, means: Floats) -> tuple[int, float]:
+def _average(
+    begin: int, end: int, outcomes: Outcomes, legal: Bools, means: Floats
+) -> tuple[int, float]:
     offsets, probabilities, _, rewards, _ = outcomes
     width, cancelled = 0, 0.0
-    for row in range(len(means)):
+    for row in range(np.int64(begin), np.int64(end)):
         total = size = 0.0
         for k in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             term = probabilities[k] * rewards[k]

@@ -10,6 +10,7 @@ from rlzoo.core.types import Floats, Ints
 from .bellman import magnitude
 from .packing import Rows
 from .prefetch import prefetch
+from .threads import Threads
 
 _AHEAD = 12  # nodes
 
@@ -29,6 +30,7 @@ class Sweeper:
         self.choices = first_rows[:-1].copy()
         self.improvements = self.sweeps = 0
         self._gamma, self._in_place = gamma, in_place
+        self._threads = Threads(0 if in_place else len(rows.targets))
         self._spare = values if in_place else np.empty_like(values)
         self._policy = Rows.empty(len(values), 0)
         self._ceilings = np.empty(len(rows.rewards))
@@ -53,7 +55,9 @@ class Sweeper:
         margin = 1e-12 * (abs(self._risen) + magnitude(self.values))  # for rounding
         # Synchronous sweeps have rows that sum to 1, and so a second ceiling: r + γ max V.
         top = np.inf if self._in_place else self._gamma * self.values.max() + self.bonus + margin
-        low, high, self._copied = _improve(
+        parts = self._threads.run(
+            len(self.values),
+            _improve,
             self.rows,
             self.first_rows,
             self._chosen_rows(),
@@ -68,6 +72,8 @@ class Sweeper:
             top,
             float(self._in_place),
         )
+        lows, highs, copied = zip(*parts, strict=True)
+        low, high, self._copied = min(lows), max(highs), all(copied)
         self._seen[:] = self.values
         if self._in_place:
             self._risen += max(high, 0.0)
@@ -82,7 +88,9 @@ class Sweeper:
         for left in reversed(range(sweeps)):
             if not left:
                 before = self.values.copy()
-            _follow(policy, self._gamma, self.values, self._spare)
+            self._threads.run(
+                len(self.values), _follow, policy, self._gamma, self.values, self._spare
+            )
             self.values, self._spare = self._spare, self.values
         self.sweeps += sweeps
         return np.subtract(self.values, before, out=before)
@@ -109,13 +117,15 @@ def _mean_next(rows: Rows, row: int, values: Floats) -> float:
 
 
 @kernel
-def _follow(policy: Rows, gamma: float, old: Floats, new: Floats) -> None:
-    for node in range(np.uint64(len(old))):
+def _follow(begin: int, end: int, policy: Rows, gamma: float, old: Floats, new: Floats) -> None:
+    for node in range(begin, end):
         new[node] = policy.rewards[node] + gamma * _mean_next(policy, node, old)
 
 
 @kernel
 def _improve(
+    begin: int,
+    end: int,
     rows: Rows,
     first_rows: Ints,
     policy: Rows,
@@ -132,7 +142,7 @@ def _improve(
 ) -> tuple[float, float, bool]:
     """Also returns whether `policy` had room for every new choice."""
     low, high, copied, one = np.inf, -np.inf, True, np.uint64(1)
-    for node in range(np.uint64(len(old))):
+    for node in range(begin, end):
         kept = choice = choices[node]
         best = policy.rewards[node] + gamma * _mean_next(policy, node, old)
         ceilings[kept] = -np.inf

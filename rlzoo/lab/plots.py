@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from rlzoo import agents
+from rlzoo.agents.planning.policies import changes_with_time
 from rlzoo.agents.planning.solution import Solution
 from rlzoo.core.env import SimulatedEnv
 from rlzoo.core.mdp import MDP
@@ -64,7 +65,7 @@ def values_and_actions(env: gym.Env[Any, Any], policy: Any) -> tuple[Floats, Boo
     table = policy_table(policy, mdp, observe, everywhere=True)
     if not isinstance(policy, Solution):
         values = agents.evaluate_policy(mdp, table).values
-    elif policy.horizon is not None:
+    elif changes_with_time(policy):
         values, table = policy.values.reshape(-1, mdp.n_states)[0], policy.policy[0]
     else:
         values = policy.values

@@ -9,6 +9,7 @@ import numpy as np
 
 from rlzoo import agents
 from rlzoo.agents.agent import Agent
+from rlzoo.agents.planning.policies import changes_with_time
 from rlzoo.agents.planning.solution import Solution
 from rlzoo.core import checks
 from rlzoo.core.mdp import MDP
@@ -42,11 +43,11 @@ def policy_table(policy: Any, mdp: MDP, observe: Observe = int, everywhere: bool
     only in the states that it can reach: it need not know the others.
     """
     if isinstance(policy, Solution):
-        if policy.policy.shape[-1] != mdp.n_states:
+        if policy.mdp.n_states != mdp.n_states:
             raise ValueError(
-                f"the solution is for {policy.policy.shape[-1]:,} states, not {mdp.n_states:,}"
+                f"the solution is for {policy.mdp.n_states:,} states, not {mdp.n_states:,}"
             )
-        return policy if policy.horizon is not None else policy.policy
+        return policy if changes_with_time(policy) else policy.policy
     ours = isinstance(policy, Agent) and unchanged(policy, "rlzoo", *{"act"} & set(dir(policy)))
     if ours and observe is int and hasattr(policy, "greedy_policy") and _by_index(policy):
         return policy.greedy_policy(mdp.mask)
@@ -104,7 +105,7 @@ def chooser(policy: Any, env: Any, rng: np.random.Generator) -> Chooser:
     states = codec(env.observation_space, "observation")
     if states.size is None or n_actions is None:
         raise TypeError("a table of actions needs finite spaces; give an agent or a function")
-    if isinstance(policy, Solution) and policy.horizon is not None:
+    if changes_with_time(policy):
         tables = [_checked_array(table, states.size, n_actions) for table in policy.policy]
     else:
         given = policy.policy if isinstance(policy, Solution) else policy

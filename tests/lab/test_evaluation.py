@@ -132,3 +132,10 @@ def test_a_foreign_table_that_lies_is_not_used():
     assert rlzoo.evaluate(gym.make("Taxi-v4"), "optimal").exact
     fickle = gym.make("Taxi-v4", fickle_passenger=True)
     assert not rlzoo.evaluate(fickle, "optimal", episodes=5).exact
+
+
+@pytest.mark.parametrize("horizon", [None, 5])
+def test_the_solution_of_a_mixed_policy_is_scored_as_that_policy(horizon):
+    env, mixed = gym.make("CornerGrid-v0"), np.full((16, 4), 0.25)
+    solution = agents.evaluate_policy(rlzoo.model(env), mixed, horizon=horizon)
+    assert rlzoo.evaluate(env, solution).value == rlzoo.evaluate(env, mixed).value
