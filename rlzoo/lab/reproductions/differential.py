@@ -66,7 +66,7 @@ def simple_pursuit(figure: "Figure", quick: bool) -> list[Claim]:
     catching, lasting = np.transpose(ratios)
     distances = np.linspace(1, 6, 26)
     left.plot(distances, [game.capture_time(d) for d in distances], label="optimal")
-    left.plot(distances, [-agent.value([d, 1, 0, -1, 0, 1]) for d in distances], label="MemoryQ")
+    left.plot(distances, [-agent.value([d, 1, 0, -1, 0, 1]) for d in distances], label="estimate")
     left.set(xlabel="distance", ylabel="time to capture")
     left.legend()
     plot(game, agent, ax=right, opponent="optimal").set_title("MemoryQ pursues")
