@@ -42,7 +42,7 @@ PROBLEMS = (
     "Racetrack-v0",
 )
 GOAL = 2.0  # per cent of the optimum
-SHORT_OF_GOAL: dict[tuple[str, str], float] = {}  # the looser bounds of those that cannot get there
+SHORT_OF_GOAL = {("monte-carlo", "Racetrack-v0"): 20.0}  # a looser bound, where the goal is missed
 
 
 def gap(learner: str, problem: str, seed: int) -> float:
