@@ -71,9 +71,8 @@ def _score(run: "Run") -> dict[str, str]:
     name, sign = headline(run.trial.problem, score, cost_name)
     if score is None:
         return {name: f"{run.result['error']:.4g}"} if "error" in run.result else {}
-    if not score.exact:
-        return {name: f"{sign * score.value:.5g} +/- {score.standard_error:.2g} (sampled)"}
-    facts = {name: f"{sign * score.value + 0.0:.5g} (exact)"}
+    how = "(exact)" if score.exact else f"+/- {score.standard_error:.2g} (sampled)"
+    facts = {name: f"{sign * score.value + 0.0:.5g} {how}"}
     if score.optimal is not None and score.gap is not None:
         share = f" ({score.gap / abs(score.optimal):.2%})" if abs(score.optimal) > 1e-6 else ""
         facts["optimum"] = f"{sign * score.optimal + 0.0:.5g}"

@@ -217,7 +217,7 @@ def _state_set(terminal: Any, n_states: int) -> Bools:
     given = np.atleast_1d(list(terminal) if isinstance(terminal, set) else terminal)
     if given.dtype == np.bool_ and given.shape == (n_states,):
         return given
-    if given.ndim == 1 and len(given) == n_states > 2 and np.isin(given, (0, 1)).all():
+    if given.ndim == 1 and len(given) == n_states > 1 and np.isin(given, (0, 1)).all():
         return given == 1  # flags written as 0 and 1
     if given.size and (given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= n_states):
         raise ValueError(f"terminal must be states from 0 to {n_states - 1}, or a boolean for each")

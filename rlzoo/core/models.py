@@ -43,7 +43,11 @@ def model(env: Any, gamma: float | None = None) -> Any:
     if not hasattr(inner, "P"):
         raise NoModelError(f"{name_of(env)} has no transition table (P), so it has no exact model")
     start = getattr(inner, "initial_state_distrib", None)
-    return MDP.from_table(inner.P, gamma=DEFAULT_GAMMA if gamma is None else gamma, start=start)
+    gamma = DEFAULT_GAMMA if gamma is None else checks.probability("gamma", gamma)
+    try:
+        return MDP.from_table(inner.P, gamma=gamma, start=start)
+    except (TypeError, ValueError) as error:
+        raise NoModelError(f"{name_of(env)}'s P is not a transition table: {error}") from None
 
 
 def default_gamma(env: Any) -> float:

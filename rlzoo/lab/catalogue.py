@@ -49,6 +49,9 @@ def make_env(name: str, **options: Any) -> Any:
             return gym.make(name, **options)
         except gym.error.Error as error:
             raise ValueError(f"{error} (`rlzoo list` shows rlzoo's environments)") from None
+        except (ImportError, LookupError, AssertionError) as error:  # how foreign ones complain
+            given = f" with {options}" if options else ""
+            raise ValueError(f"cannot make {name}{given}: {error!r}") from None
         except TypeError as error:  # without the list of every argument that Gymnasium appends
             raise TypeError(str(error.__cause__ or error)) from None
     mdp, limit = load(name), options.pop("max_episode_steps", None)

@@ -3,6 +3,7 @@
 import math
 import weakref
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -11,10 +12,13 @@ import numpy as np
 from rlzoo import agents
 from rlzoo.agents.agent import Spaces
 from rlzoo.agents.planning.solution import Solution
+from rlzoo.agents.planning.survey import EndlessGainError
 from rlzoo.agents.planning.time_limit import optimal_value, policy_value
 from rlzoo.core import checks
 from rlzoo.core.mdp import MDP
 from rlzoo.core.models import NoModelError, check_model, default_gamma, model
+from rlzoo.core.outcomes import Outcomes
+from rlzoo.core.types import Ints
 from rlzoo.core.wrappers import is_ours, layers, only_watches, scratch_copy, time_limit
 from rlzoo.envs.features import StateFeatures
 
@@ -112,22 +116,34 @@ class Scorer:
         mdp = self.mdp if self.gamma is None else self.mdp.with_gamma(self.gamma)
         if named == "random":
             policy = mdp.mask / mdp.mask.sum(axis=1, keepdims=True)
-        elif named:
-            policy = (agents.average_reward if self.average else agents.solve)(mdp)
-        table, horizon = policy_table(policy, mdp, self.observe), self.horizon
-        known = _optima.setdefault(self.mdp, {})
         if self.average:
             from rlzoo.agents.planning.average_reward import policy_gain
 
-            if "average" not in known:
-                known["average"] = policy_gain(mdp, agents.average_reward(mdp).policy)
-            return _exact(policy_gain(mdp, table), known["average"], 1.0, None)
+            endless, best = self._long_run
+            table = best if named == "optimal" else policy_table(policy, mdp, self.observe)
+            return _exact(policy_gain(endless, table), policy_gain(endless, best), 1.0, None)
+        if named == "optimal":
+            try:
+                policy = agents.solve(mdp)
+            except EndlessGainError:
+                if self.horizon is None:
+                    raise
+                policy = agents.backward_induction(mdp, self.horizon)
+        table, horizon = policy_table(policy, mdp, self.observe), self.horizon
+        known = _optima.setdefault(self.mdp, {})
         if isinstance(table, Solution):
             horizon = min(filter(None, (horizon, table.horizon)))
         value = policy_value(mdp, table, horizon)
         if (mdp.gamma, horizon) not in known:
             known[mdp.gamma, horizon] = optimal_value(mdp, horizon)
         return _exact(value, known[mdp.gamma, horizon], mdp.gamma, horizon)
+
+    @cached_property
+    def _long_run(self) -> tuple[MDP, Ints]:
+        """The model for ever, and its best policy. An environment is reset when it ends."""
+        assert self.mdp is not None
+        endless = self.mdp if isinstance(self.env, MDP) else _restarting(self.mdp)
+        return endless, agents.average_reward(endless).policy
 
     def _in_game(self, policy: Any) -> Score:
         from .games import evaluate_game
@@ -144,7 +160,7 @@ class Scorer:
         if gamma is None:
             own = is_ours(env) or hasattr(env.unwrapped, "P")
             gamma = default_gamma(env) if own and not self.average else 1.0
-        choose, returns, cut = chooser(policy, env, rng), [], False
+        choose, returns, lengths, cut = chooser(policy, env, rng), [], [], False
         for episode in range(self.episodes or (200 if self.horizon else 1000)):
             observation, info = env.reset(seed=None if episode else int(rng.integers(2**63)))
             total, weight = 0.0, 1.0
@@ -156,12 +172,15 @@ class Scorer:
                     break
             else:
                 cut = self.horizon is None
-            returns.append(total / (step + 1) if self.average else total)
+            returns.append(total)
+            lengths.append(step + 1 if self.average else 1)
             if cut and episode:  # more episodes of this length would take minutes
                 break
-        error = float(np.std(returns, ddof=1)) / math.sqrt(len(returns))
+        value = sum(returns) / sum(lengths)
+        spread = np.std(returns - value * np.array(lengths), ddof=1) / np.mean(lengths)
+        error = float(spread) / math.sqrt(len(returns))
         horizon = SAMPLED_LIMIT if cut else self.horizon
-        return Score(float(np.mean(returns)), None, None, gamma, horizon, False, error)
+        return Score(value, None, None, gamma, horizon, False, error)
 
 
 def trusted_model(env: gym.Env[Any, Any]) -> tuple[MDP | None, Observe]:
@@ -176,6 +195,20 @@ def trusted_model(env: gym.Env[Any, Any]) -> tuple[MDP | None, Observe]:
     except NoModelError:
         return None, int
     return mdp, features[0].observation if features else int
+
+
+def _restarting(mdp: MDP) -> MDP:
+    """The model in which an outcome that ends an episode leads to the start of the next."""
+    old, starts = mdp.outcomes, np.flatnonzero(mdp.start)
+    copies = np.where(old.terminated, len(starts), 1)
+    checks.memory(60 * copies.sum(), "a model that restarts", 'use criterion="total"')
+    counts = np.diff(np.concatenate(([0], np.cumsum(copies)))[old.offsets])
+    p, next_states, rewards, ended = (np.repeat(column, copies) for column in old[1:])
+    next_states[ended] = np.tile(starts, np.count_nonzero(old.terminated))
+    p[ended] *= mdp.start[next_states[ended]]
+    return MDP(
+        Outcomes.of(counts, p, next_states, rewards, False), mdp.mask, gamma=1, start=mdp.start
+    )
 
 
 def _exact(value: float, optimal: float, gamma: float, horizon: int | None) -> Score:

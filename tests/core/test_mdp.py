@@ -192,3 +192,9 @@ def test_sampling_follows_the_probabilities():
         outcomes.next_states[sample_outcome(outcomes, 3, u)] for u in (0.0, 0.2499, 0.25, 1 - 1e-16)
     ]
     assert drawn == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("terminal", [[1], [False, True], [0, 1]])
+def test_terminal_states_are_numbers_or_flags(terminal):
+    mdp = rlzoo.MDP.from_arrays(np.full((2, 1, 2), 0.5), [1, 1], gamma=0.5, terminal=terminal)
+    assert mdp.terminal.tolist() == [False, True]

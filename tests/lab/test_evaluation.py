@@ -139,3 +139,25 @@ def test_the_solution_of_a_mixed_policy_is_scored_as_that_policy(horizon):
     env, mixed = gym.make("CornerGrid-v0"), np.full((16, 4), 0.25)
     solution = agents.evaluate_policy(rlzoo.model(env), mixed, horizon=horizon)
     assert rlzoo.evaluate(env, solution).value == rlzoo.evaluate(env, mixed).value
+
+
+def test_average_reward_carries_on_through_resets():
+    bandit = gym.make("Bandit-v0", means=[3, 5], cost=1)
+    score = rlzoo.evaluate(bandit, [0], criterion="average")
+    assert (score.value, score.optimal) == pytest.approx((2, 4))
+    env = gym.make("Maze-v0", layout=["S.SG"], rewards="exit")  # 1 for each 3 or 1 moves
+    assert rlzoo.evaluate(env, [RIGHT] * 4, criterion="average").value == pytest.approx(1 / 2)
+    wrapped = gym.wrappers.TransformReward(env, float)
+    sampled = rlzoo.evaluate(wrapped, [RIGHT] * 4, criterion="average", episodes=1000)
+    assert sampled.value == pytest.approx(1 / 2, abs=4 * sampled.standard_error)
+
+
+def test_endless_gain_has_an_optimum_under_a_time_limit():
+    mdp = rlzoo.MDP.from_arrays([[[1]]], [2], gamma=1)
+    assert rlzoo.evaluate(mdp, "optimal", horizon=7).value == 14
+
+
+def test_an_attribute_p_that_is_no_table_is_ignored():
+    env = gym.make("CartPole-v1")
+    env.unwrapped.P = np.eye(4)
+    assert not rlzoo.evaluate(env, "random", episodes=2).exact
