@@ -15,6 +15,8 @@ from rlzoo.core.mdp import MDP
 from rlzoo.lab.evaluation import Score, Scorer
 from rlzoo.lab.names import AGENTS
 
+LARGE = 30_000  # states
+
 
 class Judge:
     """Scores agents on one environment, which is solved once.
@@ -38,6 +40,12 @@ class Judge:
         if self.model is None:
             return 50 if isinstance(self.env, gym.Env) else 10
         return 50 if self.model.n_states <= 2000 else 25
+
+    @property
+    def patience(self) -> int:
+        """The least steps between a curve's scores: for a large model, about what one costs."""
+        large = self.model is not None and self.model.n_states > LARGE
+        return 200 * self.model.n_states if large else 0
 
     def glance(self, agent: Any, opponent: Any) -> dict[str, float]:
         """Columns of the learning curve.

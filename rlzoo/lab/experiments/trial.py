@@ -50,12 +50,15 @@ class Trial:
         """Train to the end of the budget. `keep` is handed points that it could resume from."""
         unit, amount, own = self.method.unit, self.method.amount, self.method.factory is not None
         stepwise = hasattr(agent, "observe")
+        patience = 0 if self.method.points else judge.patience
         rows, history = list(progress.rows), copy.deepcopy(progress.history)
 
         def probe(history: History) -> None:
             rows.append(_training_row(agent, history))
             history.forget()
-            if getattr(history, unit) < amount:
+            scored = (row["steps"] for row in reversed(rows) if _is_scored(row))
+            due = not patience or history.steps - next(scored, 0) >= patience
+            if due and getattr(history, unit) < amount:
                 rows[-1] |= judge.glance(agent, problem.opponent)
 
         def checkpoint(history: History) -> None:
@@ -95,6 +98,10 @@ class Trial:
         judge.warm.add(name)
         score, measures = judge.verdict(solution)
         return Progress([row | measures], score=score, finished=True)
+
+
+def _is_scored(row: dict[str, float]) -> bool:
+    return any(not math.isnan(row.get(name, math.nan)) for name in ("value", "error"))
 
 
 def _training_row(agent: Any, history: History) -> dict[str, float]:

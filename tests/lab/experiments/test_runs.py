@@ -72,6 +72,13 @@ class TestRuns:
         assert walker.score == rlzoo.evaluate(walker.env, walker.agent, criterion="average")
         assert grid.score.optimal == pytest.approx(0.705308)  # Russell and Norvig
 
+    def test_a_large_model_is_scored_only_as_often_as_training_pays_for(self, monkeypatch):
+        monkeypatch.setattr("rlzoo.lab.experiments.judge.LARGE", 1)
+        run = small(steps=50_000, points=None)
+        scored = run.curve["steps"][np.isfinite(run.curve["gap"])]
+        assert np.diff(scored[:-1]).min() >= 200 * run.env.observation_space.n
+        assert (len(run.curve["steps"]), scored[-1]) == (50, 50_000)
+
     def test_a_saved_opponent_is_copied(self):
         first = rlzoo.run("Soccer-v0", "minimax-q", steps=300, points=1)
         rival = first.folder / "agent.npz"
