@@ -102,12 +102,19 @@ def register_all() -> None:
             gym.register(
                 name,
                 entry_point=entry.env,
-                vector_entry_point=partial(_make_vector, name) if entry.vector else None,
+                vector_entry_point=f"{__name__}:{name}" if entry.vector else None,
                 max_episode_steps=entry.limit,
                 kwargs=entry.options or {},
                 order_enforce=False,
                 disable_env_checker=True,
             )
+
+
+def __getattr__(name: str) -> Any:
+    """An id's vector entry point. Named by text, it lets Gymnasium save the id's spec as JSON."""
+    if name not in ENTRIES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return partial(_make_vector, name)
 
 
 def _make_vector(

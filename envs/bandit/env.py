@@ -79,7 +79,7 @@ class BanditEnv(SimulatedEnv):
     ) -> None:
         super().__init__(render_mode)
         if arms is None:
-            arms = next((np.size(given) for given in (means, stds) if np.iterable(given)), 10)
+            arms = next((np.size(given) for given in (means, stds) if np.ndim(given)), 10)
         n = checks.integer("arms", arms, 1, MAX_ARMS)
         rng = np.random.default_rng(checks.integer("problem_seed", problem_seed, 0))
         if means is None:

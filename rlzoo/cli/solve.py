@@ -20,6 +20,7 @@ from .common import (
     print_facts,
     print_json,
 )
+from .subject import read_policy
 
 if TYPE_CHECKING:
     from rlzoo.agents.planning.solution import Solution
@@ -156,15 +157,11 @@ def _run(
 
 
 def _read_policy(policy: str, sweeps: Any) -> Any:
-    from rlzoo import agents
-    from rlzoo.lab.catalogue import load
     from rlzoo.lab.policies import policy_table
     from rlzoo.lab.training import check_spaces
 
     mdp = sweeps.mdp
-    if policy == "random":
-        return mdp.mask / mdp.mask.sum(axis=1, keepdims=True)
-    agent = agents.solve(mdp) if policy == "optimal" else load(policy)
+    agent = read_policy(policy)
     check_spaces(agent, sweeps.env)
     return policy_table(agent, mdp, everywhere=True)
 

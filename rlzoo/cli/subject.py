@@ -34,13 +34,11 @@ def open_subject(
 ) -> Subject:
     """Make or load what the arguments name. `sides` are `opponent` and `player`."""
     from rlzoo.envs.registry import ENTRIES
-    from rlzoo.lab.catalogue import load, make_env
+    from rlzoo.lab.catalogue import make_env
     from rlzoo.lab.runs import open_run
 
     options, against = parse_options(env_options), {k: v for k, v in sides.items() if v}
-    chosen: Any = policy
-    if policy not in (None, "optimal", "random", "human", "td-gammon"):
-        chosen = open_run(policy).agent if Path(policy).is_dir() else load(policy)
+    chosen = None if policy is None else read_policy(policy)
     if Path(target).is_dir():
         if options:
             raise ValueError(f"a run has its own options; for others give an id, then {target}")
@@ -58,6 +56,15 @@ def open_subject(
 
         return Subject(make_game(target, **options), chosen, against, {})
     return Subject(make_env(target, **options | against), chosen, {}, {})
+
+
+def read_policy(text: str) -> Any:
+    """A policy's name as it is, or the agent in a file or a run folder."""
+    import rlzoo
+
+    if text in ("optimal", "random", "human", "td-gammon"):
+        return text
+    return rlzoo.open_run(text).agent if Path(text).is_dir() else rlzoo.load(text)
 
 
 def _plays_one_side(agent: Any) -> bool:

@@ -45,7 +45,10 @@ def kernel(
     Python allocates and kernels compute: a plain kernel counts no references, which makes
     passing a tuple of arrays free. One that creates or returns arrays needs `allocates=True`,
     or Numba says "NRT required but not enabled". Give `inline=False` to a long kernel that is
-    called from several places. With `NUMBA_DISABLE_JIT=1`, kernels stay Python, for debugging.
+    called from several places. One that Python calls must return numbers or plain tuples of them:
+    Numba crashes if Ctrl-C arrives before it builds a `NamedTuple`.
+
+    With `NUMBA_DISABLE_JIT=1`, kernels stay Python, for debugging.
     """
     options = {
         "nopython": True,

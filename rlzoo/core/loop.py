@@ -58,10 +58,11 @@ def interact(
     max_steps: int,
     returns: Floats,
     lengths: Ints,
-) -> tuple[Episode, int, int]:
+) -> tuple[tuple[bool, Any, float, int], int, int]:
     """Act and learn until `max_steps` are taken, `returns` is filled or the learner is full.
 
-    Returns the episode under way, and the numbers of steps taken and of episodes ended.
+    Returns the episode under way, and the numbers of steps taken and of episodes ended. The
+    tuples are plain: Numba runs Python to build a named one, and crashes if Ctrl-C is pending.
     """
     table, world = brain.table, simulator.world
     running, state, total, length = episode
@@ -83,7 +84,7 @@ def interact(
         if terminated or truncated:
             returns[ended], lengths[ended] = total, length
             running, ended = False, ended + 1
-    return Episode(running, state, total, length), steps, ended
+    return (running, state, total, length), steps, ended
 
 
 @kernel

@@ -13,6 +13,7 @@ from rlzoo.core.files import read_archive
 from rlzoo.core.mdp import MDP
 from rlzoo.core.mdp_env import MDPEnv
 from rlzoo.core.types import PathLike
+from rlzoo.envs.registry import ENTRIES
 
 from .names import AGENTS, PLANNERS
 
@@ -44,6 +45,8 @@ def make_agent(name: str, env: Any, **settings: Any) -> Any:
 
 def make_env(name: str, **options: Any) -> Any:
     """A Gymnasium environment, from an id or from the path of a saved model."""
+    if f"{name.removeprefix('rlzoo:')}-v0" in ENTRIES:
+        raise ValueError(f"an id needs its version: {name}-v0")
     if not name.endswith(".npz"):
         try:
             return gym.make(name, **options)

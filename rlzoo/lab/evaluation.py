@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,13 +16,14 @@ from rlzoo.agents.planning.survey import EndlessGainError
 from rlzoo.agents.planning.time_limit import optimal_value, policy_value
 from rlzoo.core import checks
 from rlzoo.core.mdp import MDP
+from rlzoo.core.mdp_env import MDPEnv
 from rlzoo.core.models import NoModelError, check_model, default_gamma, model
 from rlzoo.core.outcomes import Outcomes
 from rlzoo.core.types import Ints
 from rlzoo.core.wrappers import is_ours, layers, only_watches, scratch_copy, time_limit
 from rlzoo.envs.features import StateFeatures
 
-from .policies import Observe, chooser, fitted, policy_table
+from .policies import Observe, VaryingPolicyError, chooser, fitted, policy_table
 
 SAMPLED_LIMIT = 100_000  # steps, where nothing else would end a sampled episode
 
@@ -110,18 +111,27 @@ class Scorer:
         if isinstance(env, MDP):
             env = Spaces(*map(gym.spaces.Discrete, env.mask.shape))
         policy = fitted(policy, env)
-        named = isinstance(policy, str) and checks.choice("policy", policy, ("optimal", "random"))
         if self.mdp is None:
             return self._sampled(policy)
+        try:
+            return self._exact(policy)
+        except VaryingPolicyError:
+            if not hasattr(policy, "act"):
+                raise
+        # An agent that breaks ties at random cannot be asked for its probabilities.
+        score, optimal = self._sampled(policy), self._exact("optimal").optimal or 0.0
+        return replace(score, optimal=optimal, gap=max(0.0, optimal - score.value))
+
+    def _exact(self, policy: Any) -> Score:
+        assert self.mdp is not None
+        named = policy if isinstance(policy, str) else None
         mdp = self.mdp if self.gamma is None else self.mdp.with_gamma(self.gamma)
-        if named == "random":
-            policy = mdp.mask / mdp.mask.sum(axis=1, keepdims=True)
         if self.average:
             from rlzoo.agents.planning.average_reward import policy_gain
 
             endless, best = self._long_run
             table = best if named == "optimal" else policy_table(policy, mdp, self.observe)
-            return _exact(policy_gain(endless, table), policy_gain(endless, best), 1.0, None)
+            return _score(policy_gain(endless, table), policy_gain(endless, best), 1.0, None)
         if named == "optimal":
             try:
                 policy = agents.solve(mdp)
@@ -136,7 +146,7 @@ class Scorer:
         value = policy_value(mdp, table, horizon)
         if (mdp.gamma, horizon) not in known:
             known[mdp.gamma, horizon] = optimal_value(mdp, horizon)
-        return _exact(value, known[mdp.gamma, horizon], mdp.gamma, horizon)
+        return _score(value, known[mdp.gamma, horizon], mdp.gamma, horizon)
 
     @cached_property
     def _long_run(self) -> tuple[MDP, Ints]:
@@ -155,7 +165,8 @@ class Scorer:
         return evaluate_game(self.env, policy, seed=self.seed, **options, **self.game_options)
 
     def _sampled(self, policy: Any) -> Score:
-        env, rng = scratch_copy(self.env), np.random.default_rng(self.seed)
+        env = MDPEnv(self.env) if isinstance(self.env, MDP) else scratch_copy(self.env)
+        rng = np.random.default_rng(self.seed)
         gamma = self.gamma
         if gamma is None:
             own = is_ours(env) or hasattr(env.unwrapped, "P")
@@ -192,9 +203,22 @@ def trusted_model(env: gym.Env[Any, Any]) -> tuple[MDP | None, Observe]:
         mdp = model(env.unwrapped)
         if not is_ours(env):
             check_model(features[0].env if features else env)
+            mdp = _with_masks(mdp, env)
     except NoModelError:
         return None, int
     return mdp, features[0].observation if features else int
+
+
+def _with_masks(mdp: MDP, env: Any) -> MDP:
+    """A foreign table, with the masks that the environment gives beside it, as Taxi does."""
+    if not mdp.mask.all() or "action_mask" not in scratch_copy(env).reset(seed=0)[1]:
+        return mdp
+    if not hasattr(env.unwrapped, "action_mask"):
+        raise NoModelError("a policy may depend on masks that are not in the table")
+    mask = np.array([env.unwrapped.action_mask(state) for state in range(mdp.n_states)], np.bool_)
+    return MDP(
+        mdp.outcomes, mask | ~mask.any(axis=1, keepdims=True), gamma=mdp.gamma, start=mdp.start
+    )
 
 
 def _restarting(mdp: MDP) -> MDP:
@@ -203,7 +227,8 @@ def _restarting(mdp: MDP) -> MDP:
     copies = np.where(old.terminated, len(starts), 1)
     checks.memory(60 * copies.sum(), "a model that restarts", 'use criterion="total"')
     counts = np.diff(np.concatenate(([0], np.cumsum(copies)))[old.offsets])
-    p, next_states, rewards, ended = (np.repeat(column, copies) for column in old[1:])
+    columns: list[Any] = [np.repeat(column, copies) for column in old[1:]]
+    p, next_states, rewards, ended = columns
     next_states[ended] = np.tile(starts, np.count_nonzero(old.terminated))
     p[ended] *= mdp.start[next_states[ended]]
     return MDP(
@@ -211,6 +236,6 @@ def _restarting(mdp: MDP) -> MDP:
     )
 
 
-def _exact(value: float, optimal: float, gamma: float, horizon: int | None) -> Score:
+def _score(value: float, optimal: float, gamma: float, horizon: int | None) -> Score:
     gap = optimal - value if optimal > value else 0.0
     return Score(float(value), float(optimal), float(gap), gamma, horizon)

@@ -30,6 +30,8 @@ def make_view(
     render_mode: str | None = None,
 ) -> GameView:
     """One player's side of a game, as a Gymnasium environment with an exact model."""
+    if not isinstance(game, MarkovGameEnv):
+        raise TypeError("game must be a finite game from make_game; for others, use gym.make(id)")
     side = _side(game, player)
     return GameView(game, mixed_policy(game, opponent, 1 - side, "opponent"), side, render_mode)
 

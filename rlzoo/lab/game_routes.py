@@ -124,7 +124,8 @@ class CompiledGameRoute:
         """Train for at most this many steps and episodes."""
         game, (first, second) = self._game, self._players
         *_, returns, lengths = arguments = self._arguments(steps, min(steps, episodes, 2**18))
-        self._episode, taken, ended = self._interact(*arguments)
+        episode, taken, ended = self._interact(*arguments)
+        self._episode = Episode(*episode)
         running, game.position, _, game.cycles = self._episode
         game.agents, game.moves = game.possible_agents[:] if running else [], []
         for player in self._players:

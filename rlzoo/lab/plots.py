@@ -61,7 +61,8 @@ def values_and_actions(env: gym.Env[Any, Any], policy: Any) -> tuple[Floats, Boo
         return values, actions if own is None or len(q) == 1 else actions & ~own.terminal[:, None]
     mdp, observe = trusted_model(env)
     mdp = mdp or model(env)  # which says why there is none
-    policy = agents.solve(mdp) if policy is None else policy
+    if policy is None or (isinstance(policy, str) and policy == "optimal"):
+        policy = agents.solve(mdp)
     table = policy_table(policy, mdp, observe, everywhere=True)
     if not isinstance(policy, Solution):
         values = agents.evaluate_policy(mdp, table).values

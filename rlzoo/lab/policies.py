@@ -26,6 +26,10 @@ Chooser = Callable[[Any, Any, int], Any]  # (observation, mask, steps so far) â†
 _ASKS = 200  # a function is asked at least this often, so that a random one is caught
 
 
+class VaryingPolicyError(ValueError):
+    """A policy gave two answers in one state, so it cannot be written down as a table."""
+
+
 def fitted(policy: Any, env: Any) -> Any:
     """A policy, checked against `env` and, if that is one side of a game, taken for that side."""
     if hasattr(getattr(env, "unwrapped", None), "game"):
@@ -42,6 +46,10 @@ def policy_table(policy: Any, mdp: MDP, observe: Observe = int, everywhere: bool
     `observe` gives what the policy would see in a state. Unless `everywhere`, a function is asked
     only in the states that it can reach: it need not know the others.
     """
+    if isinstance(policy, str):
+        if checks.choice("policy", policy, ("optimal", "random")) == "optimal":
+            return agents.solve(mdp).policy
+        return mdp.mask / mdp.mask.sum(axis=1, keepdims=True)
     if isinstance(policy, Solution):
         if policy.mdp.n_states != mdp.n_states:
             raise ValueError(
@@ -58,7 +66,7 @@ def policy_table(policy: Any, mdp: MDP, observe: Observe = int, everywhere: bool
             mask = mdp.mask[state].astype(np.int8) if masked else None
             return agent.act(observe(state), mask, greedy=True)
 
-        return _tabulate(ask, mdp, everywhere, repeat=False)
+        return _tabulate(ask, mdp, everywhere, repeat=not ours)
     if callable(policy):
         return _tabulate(lambda state: policy(observe(state)), mdp, everywhere, repeat=True)
     return _checked_array(policy, mdp.n_states, mdp.n_actions)
@@ -93,11 +101,13 @@ def chooser(policy: Any, env: Any, rng: np.random.Generator) -> Chooser:
     space = env.action_space
     n_actions = int(space.n) if isinstance(space, gym.spaces.Discrete) else None
 
+    actions: Any = n_actions and codec(space, "a policy's action")
+
     def settle(choice: Any) -> Any:
         if n_actions is None:
             return choice
         if np.size(choice) == 1:
-            return np.asarray(choice).item()
+            return actions.decode(actions.encode(np.asarray(choice).item()))
         return int(space.start + rng.choice(n_actions, p=_checked_choice(choice, n_actions)))
 
     if callable(policy):
@@ -173,7 +183,7 @@ def _tabulate(ask: Callable[[int], Any], mdp: MDP, everywhere: bool, repeat: boo
     if repeat and queue:
         for state in queue * -(-_ASKS // len(queue)):
             if not np.array_equal(_checked_choice(ask(state), mdp.n_actions), choices[state]):
-                raise ValueError(
+                raise VaryingPolicyError(
                     f"the policy's answer in {mdp.describe(state)} varies between calls; "
                     "make it deterministic, or return the actions' probabilities"
                 )

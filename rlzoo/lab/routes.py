@@ -99,7 +99,8 @@ class CompiledRoute:
         """Train for at most this many steps and episodes."""
         room = min(steps, episodes, 2**18)
         *_, returns, lengths = arguments = self._arguments(steps, room)
-        self._episode, taken, ended = self._interact(*arguments)
+        episode, taken, ended = self._interact(*arguments)
+        self._episode = Episode(*episode)
         self._env.state = self._episode.state
         brain = self._agent.brain
         if type(self._agent).full_kernel is not Learner.full_kernel and brain.full(brain.table):

@@ -40,6 +40,8 @@ def save_solution(solution: Solution, path: PathLike) -> None:
 
     A nonstationary policy has a column of actions for each step.
     """
+    if not isinstance(solution, Solution):
+        raise TypeError(f"solution must come from a planner, unlike {solution!r:.60}")
     mdp, policy = solution.mdp, solution.policy
     labels = [label if _is_number(label) else name(label) for label in mdp.action_labels]
 

@@ -100,6 +100,8 @@ def check_spaces(agent: Any, env: Any) -> None:
 def _route(
     agent: Any, env: Any, opponent: Any, seed: int | None, compiled: bool, needed: bool
 ) -> Route | None:
+    if isinstance(agent, type):
+        raise TypeError(f"agent must be an instance, such as {agent.__name__}(env), not the class")
     if not (hasattr(agent, "act") and hasattr(agent, "observe")):
         raise TypeError(f"agent must have the methods act and observe, unlike {agent!r}")
     if isinstance(env, gym.Env):

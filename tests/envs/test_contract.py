@@ -151,3 +151,8 @@ def test_the_vector_environment_slips_as_often_as_the_lecture_says():
     landed = Counter(envs.step(np.zeros(100_000, int))[0].tolist())
     shares = {envs.env.decode(state): count / 100_000 for state, count in landed.items()}
     assert shares == pytest.approx({(1, 0): 0.8, (2, 0): 0.1, (2, 1): 0.1}, abs=0.005)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_the_spec_survives_json(name):
+    assert gym.envs.registration.EnvSpec.from_json(gym.spec(name).to_json()) == gym.spec(name)

@@ -161,3 +161,27 @@ def test_an_attribute_p_that_is_no_table_is_ignored():
     env = gym.make("CartPole-v1")
     env.unwrapped.P = np.eye(4)
     assert not rlzoo.evaluate(env, "random", episodes=2).exact
+
+
+def test_an_agent_whose_greedy_choice_varies_is_sampled_and_not_called_exact():
+    class Coin:
+        rng = np.random.default_rng(0)
+
+        def act(self, observation, mask=None, greedy=False):
+            return int(self.rng.choice([UP, RIGHT]))
+
+    score = rlzoo.evaluate(corridor(), Coin(), episodes=500)
+    assert (score.exact, score.optimal) == (False, -3)
+    assert score.value == pytest.approx(-3 / 0.5, abs=4 * score.standard_error)
+
+
+def test_an_agent_is_scored_with_the_masks_that_taxi_gives_it():
+    env = gym.make("Taxi-v4")
+    q = agents.solve(rlzoo.model(env)).q_values
+
+    class ReliesOnMasks:
+        def act(self, observation, mask=None, greedy=False):
+            return int(np.where(mask, q[observation], -np.inf).argmax())
+
+    score = rlzoo.evaluate(env, ReliesOnMasks())
+    assert (score.exact, score.value) == (True, pytest.approx(6.327464))  # from a separate solver
