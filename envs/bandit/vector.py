@@ -26,16 +26,23 @@ class BanditVectorEnv(NativeVectorEnv):
         return np.zeros(self.num_envs, np.int64)
 
     def _advance(self, actions: Ints, rewards: Floats, ends: Bools) -> None:
-        ends[0] = self._lengths == 0
-        ends[1] = ends[0] & (self._limit == 1)
-        _pull_all(self.env.world, self._drifted, actions, ends[0], rewards, self.np_random)
-        self._lengths[:] = np.where(ends[0], -1, 0)
+        episodes = (self._limit, self._lengths)
+        _pull_all(self.env.world, self._drifted, self.np_random, *episodes, actions, rewards, ends)
 
 
 @kernel
 def _pull_all(
-    arms: Arms, drifted: Floats, actions: Ints, ready: Bools, rewards: Floats, rng: Any
+    arms: Arms,
+    drifted: Floats,
+    rng: np.random.Generator,
+    limit: int,
+    lengths: Ints,
+    actions: Ints,
+    rewards: Floats,
+    ends: Bools,
 ) -> None:
     for i in range(len(actions)):
-        own = Arms(arms.means, arms.stds, drifted[i % len(drifted)], arms.cost, arms.drift)
-        rewards[i] = pull(own, actions[i], rng)[1] if ready[i] else 0.0
+        ready = lengths[i] == 0
+        own = Arms(arms.means, arms.stds, drifted[i if arms.drift else 0], arms.cost, arms.drift)
+        rewards[i] = pull(own, actions[i], rng)[1] if ready else 0.0
+        ends[0, i], ends[1, i], lengths[i] = ready, ready and limit == 1, -1 if ready else 0

@@ -114,7 +114,8 @@ class MDPEnv(SimulatedEnv):
         reward = outcomes.rewards[index]
         if self.render_mode:
             self._show(Move(before, action, reward, state))
-        return state, reward, outcomes.terminated[index], False, self._info() if self.masked else {}
+        info = {"action_mask": self._mask_of(state).copy()} if self.masked else {}
+        return state, reward, outcomes.terminated[index], False, info
 
     @cached_property
     def P(self) -> TableView:
