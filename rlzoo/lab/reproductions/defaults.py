@@ -59,7 +59,7 @@ def gap(learner: str, problem: str, seed: int) -> float:
 def defaults(figure: "Figure", quick: bool) -> list[Claim]:
     """Every control learner's median and worst gap over 10 seeds, with no options."""
     learners, problems = (LEARNERS[:2], PROBLEMS[:3]) if quick else (LEARNERS, PROBLEMS)
-    seeds = range(100, 103 if quick else 110)  # no preset was tuned on these
+    seeds = range(100, 103 if quick else 110)  # apart from the seeds used for tuning
     gaps, claims = np.zeros((len(learners), len(problems), len(seeds))), []
     with ThreadPoolExecutor(cores()) as threads:
         for row, column in np.ndindex(gaps.shape[:2]):
