@@ -1,7 +1,5 @@
 """Many copies of a bandit, each with its own noise and drift."""
 
-from typing import Any
-
 import numpy as np
 
 from rlzoo.core.kernel import kernel
