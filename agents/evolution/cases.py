@@ -9,10 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
-from rlzoo.core import checks
 from rlzoo.core.kernel import kernel
 from rlzoo.core.types import Ints
 
@@ -58,15 +56,6 @@ def rewind(dice: Dice, start: Words) -> None:
 def draw_cases(rng: np.random.Generator, n: int) -> Ints:
     """Fresh cases. There are too many for an evaluation to meet one of them by chance."""
     return rng.integers(2**63, size=n)
-
-
-def count_threads(threads: int | None) -> int:
-    """A user's `threads`, where None is one for each core."""
-    return (
-        (psutil.cpu_count() or 1)
-        if threads is None
-        else checks.integer("threads", threads, 1, 1024)
-    )
 
 
 def share_out(job: Callable[[Any, int, int], None], workers: Sequence[Any], n: int) -> None:

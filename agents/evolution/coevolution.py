@@ -20,7 +20,7 @@ from rlzoo.core.spaces import describe_space, rebuild_space
 from rlzoo.core.types import Floats, Ints
 
 from ..agent import Agent, Budget, Report, Spaces
-from .cases import count_threads, draw_cases
+from .cases import draw_cases
 from .contests import Contest, Controllers, Player, compiled_contest, stepped_contest
 from .ctrnn import count_neurons, duplicate, mutate, random_genomes
 from .selection import fittest, generation_rng, select, spend
@@ -121,7 +121,7 @@ class Coevolution(Agent):
             checks.number("mutation_size", mutation_size, 0, 1e6),
         )
         self.horizon = checks.integer("horizon", horizon, 1, 2**62)
-        self.threads = count_threads(threads)
+        self.threads = checks.workers("threads", threads)
         ports = [body.n_inputs + body.n_outputs for body in self.bodies]
         n_bytes = 96 * size * (room * (room + max(ports)) + self.cases)
         checks.memory(n_bytes, f"populations of {size:,}", "lower population, max_neurons or cases")

@@ -20,7 +20,7 @@ from rlzoo.core.wrappers import is_plain, time_limit, unchanged
 
 from ..agent import Agent, Budget, Report, Spaces
 from ..network import Network
-from .cases import count_threads, draw_cases
+from .cases import draw_cases
 from .selection import fittest, generation_rng, select, shared_fitness, spend
 from .trials import Controller, Trial, compiled_trial, respond, stepped_trial
 from .wiring import Body
@@ -133,7 +133,7 @@ class Neuroevolution(Agent):
         self.target = None if target is None else checks.number("target", target)
         self.patience = None if patience is None else checks.integer("patience", patience, 1)
         self.horizon = checks.integer("horizon", horizon, 1, 2**62)
-        self.threads = count_threads(threads)
+        self.threads = checks.workers("threads", threads)
         room = 48 * size * (self.network.n_weights + self.cases)
         checks.memory(room, f"a population of {size:,}", "lower population, hidden or cases")
         rng = np.random.default_rng(self.seeds.agent)

@@ -88,6 +88,15 @@ def seed(name: str, value: Any) -> int | None:
     return None if value is None else integer(name, value, 0)
 
 
+def workers(name: str, value: Any = None) -> int:
+    """A number of threads or processes; for None, the cores that this process may use."""
+    if value is not None:
+        return integer(name, value, 1, 1024)
+    import loky
+
+    return int(loky.cpu_count())
+
+
 def memory(n_bytes: float, what: str, advice: str) -> None:
     """Refuse to build something that would take over half of this computer's memory."""
     if n_bytes < 2**28:

@@ -164,7 +164,7 @@ def compare(
     xs = [checks.choice("x", one, curves.XS) for one in ([x] if isinstance(x, str) else x or ())]
     if jobs is not None and scheduler is not None:
         raise ValueError("give jobs or scheduler, not both")
-    jobs = pools.cores() if jobs is None else checks.integer("jobs", jobs, 1, 1024)
+    jobs = checks.workers("jobs", jobs)
     cells = lay_out(
         env,
         agents,

@@ -119,19 +119,17 @@ class Scorer:
             if not hasattr(policy, "act"):
                 raise
         # An agent that breaks ties at random cannot be asked for its probabilities.
-        score, optimal = self._sampled(policy), self._exact("optimal").optimal or 0.0
+        score, optimal = self._sampled(policy), self._optimum(self.horizon)
         return replace(score, optimal=optimal, gap=max(0.0, optimal - score.value))
 
     def _exact(self, policy: Any) -> Score:
-        assert self.mdp is not None
-        named = policy if isinstance(policy, str) else None
-        mdp = self.mdp if self.gamma is None else self.mdp.with_gamma(self.gamma)
+        mdp, named = self._discounted, policy if isinstance(policy, str) else None
         if self.average:
             from rlzoo.agents.planning.average_reward import policy_gain
 
             endless, best = self._long_run
             table = best if named == "optimal" else policy_table(policy, mdp, self.observe)
-            return _score(policy_gain(endless, table), policy_gain(endless, best), 1.0, None)
+            return _score(policy_gain(endless, table), self._optimum(None), 1.0, None)
         if named == "optimal":
             try:
                 policy = agents.solve(mdp)
@@ -140,13 +138,28 @@ class Scorer:
                     raise
                 policy = agents.backward_induction(mdp, self.horizon)
         table, horizon = policy_table(policy, mdp, self.observe), self.horizon
-        known = _optima.setdefault(self.mdp, {})
         if isinstance(table, Solution):
             horizon = min(filter(None, (horizon, table.horizon)))
-        value = policy_value(mdp, table, horizon)
+        return _score(policy_value(mdp, table, horizon), self._optimum(horizon), mdp.gamma, horizon)
+
+    def _optimum(self, horizon: int | None) -> float:
+        if self.average:
+            return self._best_gain
+        mdp, known = self._discounted, _optima.setdefault(self.mdp, {})
         if (mdp.gamma, horizon) not in known:
             known[mdp.gamma, horizon] = optimal_value(mdp, horizon)
-        return _score(value, known[mdp.gamma, horizon], mdp.gamma, horizon)
+        return known[mdp.gamma, horizon]
+
+    @cached_property
+    def _discounted(self) -> MDP:
+        assert self.mdp is not None
+        return self.mdp if self.gamma is None else self.mdp.with_gamma(self.gamma)
+
+    @cached_property
+    def _best_gain(self) -> float:
+        from rlzoo.agents.planning.average_reward import policy_gain
+
+        return policy_gain(*self._long_run)
 
     @cached_property
     def _long_run(self) -> tuple[MDP, Ints]:

@@ -13,7 +13,7 @@ from rlzoo.core.charts import new_figure, save_figure
 from rlzoo.core.types import PathLike
 
 from . import reproductions
-from .experiments.pools import cores, processes
+from .experiments.pools import processes
 from .experiments.tables import Table
 from .reproductions.claims import Claim, Reproduction
 
@@ -62,7 +62,7 @@ def reproduce(
     """
     known = collect()
     chosen = [*dict.fromkeys(checks.choice("name", name, known) for name in names)] or [*known]
-    jobs = min(cores() if jobs is None else checks.integer("jobs", jobs, 1, 1024), len(chosen))
+    jobs = min(checks.workers("jobs", jobs), len(chosen))
     folder, quick, verdicts = Path(out).absolute(), checks.flag("quick", quick), {}
     folder.mkdir(parents=True, exist_ok=True)
 

@@ -18,13 +18,6 @@ class Pool(NamedTuple):
     stop: threading.Event | None = None
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    import loky
-
-    return int(loky.cpu_count())
-
-
 @contextmanager
 def threads(count: int) -> Iterator[Pool]:
     """For compiled trials, which run without the GIL."""

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import gymnasium as gym
 import numpy as np
 
+from rlzoo.core import checks
 from rlzoo.core.types import Floats
 
 from ..catalogue import make_agent, preset
 from ..evaluation import evaluate
-from ..experiments.pools import cores
 from ..training import train
 from .claims import Claim, at_least
 
@@ -61,7 +61,7 @@ def defaults(figure: "Figure", quick: bool) -> list[Claim]:
     learners, problems = (LEARNERS[:2], PROBLEMS[:3]) if quick else (LEARNERS, PROBLEMS)
     seeds = range(100, 103 if quick else 110)  # apart from the seeds used for tuning
     gaps, claims = np.zeros((len(learners), len(problems), len(seeds))), []
-    with ThreadPoolExecutor(cores()) as threads:
+    with ThreadPoolExecutor(checks.workers("threads")) as threads:
         for row, column in np.ndindex(gaps.shape[:2]):
             pair = learners[row], problems[column]
             gaps[row, column] = list(threads.map(partial(gap, *pair), seeds))
