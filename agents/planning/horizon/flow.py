@@ -1,99 +1,116 @@
 """A policy's value under a time limit, by pushing the start distribution forwards.
 
-Only the states that hold some probability are touched, and it stops when too little is left to
-matter. Probability that is trapped, or seeps away slowly, is extrapolated, with an error bound.
+It stops when too little probability is left to matter. What is trapped, or seeps away slowly, is
+extrapolated, with an error bound.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from rlzoo.agents.planning.parts.policies import Rule, masked_action
+from rlzoo.agents.planning.parts.policies import Rule
 from rlzoo.core.kernel import kernel
 from rlzoo.core.models.mdp import MDP
-from rlzoo.core.models.outcomes import Outcomes
-from rlzoo.core.models.pairs import Pairs, find_pair, row_of
-from rlzoo.core.types import Bools, Floats, Ints
+from rlzoo.core.types import Floats, Ints
 
+from .reach import Reach, reach
 from .repetition import discounted_steps
 
 _ERROR = 1e-11  # allowed, relative to the value if that is above 1
-_MODES = (4, 12, 30)  # the sizes of the Krylov spaces to try
+_STRIDE, _MODES = 8, 40  # a Krylov space has so many vectors at most, so many steps apart
 
 
-class Flow:
-    """The discounted probability of being in each state, with the episode still going."""
+class _Flow:
+    """The discounted probability of being in each place, with the episode still going."""
 
-    def __init__(self, mdp: MDP, horizon: int) -> None:
-        self.mdp, self.work, self.largest_reward = mdp.ordinary, 0, mdp.largest_reward
+    def __init__(
+        self, mdp: MDP, rule: Rule, start: tuple[Ints, Floats], steps: int, horizon: int
+    ) -> None:
+        self.reach, self.work = reach(mdp, rule, start[0], steps), 0
+        self.mass, self._arriving = np.zeros((2, len(self.reach.places)))
+        self.mass[: len(start[0])] = start[1]
+        self._moves = 1 + mdp.pairs.shared
         # So little that dropping it from every state at every step would not be noticed.
-        self._nothing = _ERROR / (1 + self.largest_reward * mdp.n_states * horizon**2)
-        self.mass = mdp.start * ~mdp.terminal
-        self._arriving = np.zeros(mdp.n_states)
-        self._waiting = np.zeros(mdp.pairs.shared * (len(mdp.pairs.outcomes.offsets) - 1))
-        self._lists = np.empty((2, mdp.n_states + 1), np.uint32)
-        self._listed = np.zeros(mdp.n_states, np.bool_)
+        self._nothing = _ERROR / (1 + mdp.largest_reward * mdp.n_states * horizon**2)
 
-    def advance(self, rule: Rule, steps: int) -> float:
-        """Take some steps, and return the reward that they earn."""
-        mdp, spare = self.mdp, (self._arriving, self._lists[0], self._lists[1], self._listed)
-        earned, work, state, action = _advance(
-            mdp.pairs, mdp.gamma, rule, steps, self._nothing, self.mass, self._waiting, *spare
+    def advance(self, mass: Floats, steps: int) -> float:
+        """Move some probability on by some steps, and return the reward that it earns."""
+        earned, work = _advance(
+            self.reach, mass, self._arriving, steps * self._moves, self._nothing
         )
-        if state >= 0:
-            raise masked_action(mdp, state, action)
         self.work += work
         return earned
 
 
-def value_within(mdp: MDP, rule: Rule, horizon: int) -> float:
-    """The expected return of episodes cut at `horizon` steps."""
-    flow, total, done, tried = Flow(mdp, horizon), 0.0, 0, 0
-    while done < horizon:
-        steps = min(16 + done // 16, horizon - done)
-        total, done = total + flow.advance(rule, steps), done + steps
-        left = horizon - done
-        at_stake = flow.largest_reward * discounted_steps(mdp.gamma, left)  # a unit of probability
-        if flow.mass.sum() * at_stake <= _ERROR / 10 * abs(total):
-            break
-        # Try only what costs less than the work so far, and far less than the work that is left.
-        price = 100 * mdp.n_states + 300_000
-        due = done >= 32 + 1.5 * tried and left > 100
-        if due and flow.work > price and flow.work * left > 4 * price * done:
-            tried = done
-            rest, misplaced = _extrapolate(flow, rule, left, _ERROR * max(1, abs(total)) / at_stake)
-            if misplaced * at_stake <= _ERROR * max(1, abs(total + rest)):
-                return total + rest
+def value_in_turn(mdp: MDP, rules: Iterable[Rule], horizon: int) -> float:
+    """The expected return of `horizon` rules, one for each step."""
+    mdp, total = mdp.ordinary, 0.0
+    held = _start(mdp)
+    for rule in rules:
+        flow = _Flow(mdp, rule, held, 1, horizon)
+        total += flow.advance(flow.mass, 1)
+        held = flow.reach.places[flow.mass != 0], flow.mass[flow.mass != 0]
     return total
 
 
-def _extrapolate(flow: Flow, rule: Rule, steps: int, enough: float) -> tuple[float, float]:
-    """The reward of many more steps, and a bound on the probability that this misplaces.
+def value_within(mdp: MDP, rule: Rule, horizon: int) -> float:
+    """The expected return of episodes cut at `horizon` steps."""
+    mdp, total, done, due = mdp.ordinary, 0.0, 0, 32
+    flow = _Flow(mdp, rule, _start(mdp), horizon, horizon)
+    while done < horizon:
+        steps = min(16 + done // 16, horizon - done)
+        steps += (horizon - done - steps) % _STRIDE
+        work = flow.work
+        total, done = total + flow.advance(flow.mass, steps), done + steps
+        left = horizon - done
+        at_stake = mdp.largest_reward * discounted_steps(mdp.gamma, left)  # a unit of probability
+        if flow.mass.sum() * at_stake <= _ERROR / 10 * abs(total):
+            break
+        # Try only what is likely to cost far less than the steps that are left.
+        price = 200 * len(flow.reach.weights) + 1_000_000
+        if done >= due and (flow.work - work) / steps * left > 2 * price:
+            if (rest := _extrapolate(flow, left // _STRIDE, total, at_stake)) is not None:
+                return total + rest
+            due = 2 * done + _STRIDE * _MODES
+    return total
+
+
+def _start(mdp: MDP) -> tuple[Ints, Floats]:
+    states = np.flatnonzero((mdp.start > 0) & ~mdp.terminal)
+    return states, mdp.start[states]
+
+
+def _extrapolate(flow: _Flow, strides: int, total: float, at_stake: float) -> float | None:
+    """The reward of many more strides, if the probability that this misplaces cannot matter.
 
     Arnoldi's method finds the few slow modes that are left, and a small matrix that steps them.
     """
-    mass, work, size = flow.mass, flow.work, float(np.sqrt((flow.mass**2).sum()))
-    basis = np.zeros((_MODES[-1] + 1, len(mass)))
+    basis, size = np.empty((_MODES + 1, len(flow.mass))), _length(flow.mass)
     step, earnings = np.zeros((len(basis), len(basis))), np.zeros(len(basis))
-    basis[0], best = mass / size, (0.0, np.inf)
+    basis[0] = flow.mass / size
     for m in range(1, len(basis)):
-        flow.mass = basis[m - 1].copy()
-        earnings[m - 1] = flow.advance(rule, 1)
+        basis[m] = basis[m - 1]
+        mass = basis[m]
+        earnings[m - 1] = flow.advance(mass, _STRIDE)
         for _ in range(2):  # twice is enough
-            overlap = np.einsum("ij,j", basis[:m], flow.mass)
-            flow.mass -= np.einsum("i,ij", overlap, basis[:m])
+            overlap = np.einsum("ij,j", basis[:m], mass)
+            mass -= np.einsum("i,ij", overlap, basis[:m])
             step[:m, m - 1] += overlap
-        step[m, m - 1] = remainder = np.sqrt((flow.mass**2).sum())
-        if m in _MODES or remainder < 1e-12:
-            visits, last = _sum_of_powers(step[:m, :m], steps)
-            misplaced = size * np.abs(flow.mass).sum() * last
-            if misplaced < best[1]:
-                best = size * float(earnings[:m] @ visits), misplaced
-            if misplaced <= enough or remainder < 1e-15:
+        step[m, m - 1] = remainder = _length(mass)
+        if m % 2 == 0 or remainder < 1e-12:
+            visits, last = _sum_of_powers(step[:m, :m], strides)
+            rest, misplaced = size * float(earnings[:m] @ visits), size * np.abs(mass).sum() * last
+            if misplaced * at_stake <= _ERROR * max(1, abs(total + rest)) < np.inf:
+                return float(rest)
+            if remainder < 1e-15:
                 break
-        basis[m] = flow.mass / remainder
-    flow.mass, flow.work = mass, work
-    return best
+        mass /= remainder
+    return None
+
+
+def _length(vector: Floats) -> float:
+    return float(np.sqrt(np.einsum("i,i", vector, vector)))  # BLAS's sums depend on its threads
 
 
 def _sum_of_powers(matrix: Floats, steps: int) -> tuple[Floats, float]:
@@ -114,83 +131,33 @@ def _sum_of_powers(matrix: Floats, steps: int) -> tuple[Floats, float]:
     return total[:, 0], float(np.sqrt(steps * (last_rows[:, 0] ** 2).sum()))
 
 
-@kernel
-def _push(
-    outcomes: Outcomes,
-    row: int,
-    share: float,
-    arriving: Floats,
-    receivers: Ints,
-    listed: Bools,
-    found: int,
-) -> tuple[float, int]:
-    """Send some probability along a row. Returns what it earns, and how many states have some.
-
-    With a count of −1, they are neither listed nor counted.
-    """
-    earned = 0.0
-    for k in range(np.uint64(outcomes.offsets[row]), np.uint64(outcomes.offsets[row + 1])):
-        moved = share * outcomes.probabilities[k]
-        earned += moved * outcomes.rewards[k]
-        if not outcomes.terminated[k]:
-            target = np.uint32(outcomes.next_states[k])
-            arriving[target] += moved
-            if found >= 0:
-                receivers[found] = target
-                found += not listed[target]
-                listed[target] = True
-    return earned, found
-
-
-@kernel
+@kernel(fastmath={"reassoc"})
 def _advance(
-    pairs: Pairs,
-    gamma: float,
-    rule: Rule,
-    steps: int,
-    nothing: float,
-    mass: Floats,
-    waiting: Floats,  # at each shared row
-    arriving: Floats,
-    holders: Ints,
-    receivers: Ints,
-    listed: Bools,
-) -> tuple[float, int, int, int]:
-    count = work = 0
-    total, outcomes = 0.0, pairs.outcomes
-    for i in range(len(mass)):
-        holders[count] = i
-        count += mass[i] != 0
-    for _ in range(steps):
-        found, earned = -1 if 16 * count > len(mass) else 0, 0.0
-        for i in range(count):
-            state = holders[i]
-            for slot in range(rule.actions.shape[1]):
-                if rule.weights[state, slot] == 0:
-                    continue
-                pair = find_pair(pairs, np.int64(state), rule.actions[state, slot])  # type: ignore[arg-type]
-                row = row_of(pairs, max(pair, 0))
-                if pair < 0 or outcomes.offsets[row] == outcomes.offsets[row + 1]:
-                    return total, work, np.int64(state), rule.actions[state, slot]  # type: ignore[return-value]
-                share = mass[state] * rule.weights[state, slot]
-                if len(waiting):
-                    waiting[row] += share
-                    earned, work = earned + share * pairs.rewards[pair], work + 1
-                else:
-                    more, found = _push(outcomes, row, share, arriving, receivers, listed, found)
-                    earned += more
-                    work += outcomes.offsets[row + 1] - outcomes.offsets[row]
-            mass[state] = 0
-        for row in range(len(waiting)):
-            if waiting[row] != 0:
-                _, found = _push(outcomes, row, waiting[row], arriving, receivers, listed, found)
-                waiting[row], work = 0, work + outcomes.offsets[row + 1] - outcomes.offsets[row]
-        total, count = total + earned, 0
-        crowded = found < 0 or 16 * found > len(mass)  # then it pays to go in memory's order
-        for i in range(len(mass) if crowded else found):
-            state = np.uint32(i) if crowded else receivers[i]
-            if abs(arriving[state]) > nothing:
-                mass[state], holders[count] = gamma * arriving[state], state
-                count += 1
-            arriving[state], listed[state] = 0, False
-    return total, work, -1, -1
+    reach: Reach, mass: Floats, arriving: Floats, moves: int, nothing: float
+) -> tuple[float, int]:
+    """Only the places from `low` to `high` hold any probability."""
+    _, rewards, first, sources, targets, weights = reach
+    total, work, one = 0.0, 0, np.uint64(1)
+    low, high = np.uint64(0), np.uint64(len(mass))
+    for _ in range(moves):
+        while low < high and mass[low] == 0:
+            low += one
+        while low < high and mass[high - one] == 0:
+            high -= one
+        least, most, earned = np.uint64(len(mass)), np.uint64(0), 0.0
+        for k in range(np.uint64(first[low]), np.uint64(first[high])):
+            target = np.uint64(targets[k])
+            arriving[target] += weights[k] * mass[sources[k]]
+            least = target if target < least else least
+            most = target if target > most else most
+        for place in range(low, high):
+            earned += mass[place] * rewards[place]
+            mass[place] = 0
+        total, work = total + earned, work + first[high] - first[low]
+        if least > most:
+            break
+        low, high = least, most + one
+        for place in range(low, high):
+            mass[place] = arriving[place] if abs(arriving[place]) > nothing else 0.0
+            arriving[place] = 0
+    return total, work

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rlzoo.agents.planning.analysis.rewards import expected_rewards
 from rlzoo.agents.planning.analysis.survey import EndlessGainError
-from rlzoo.agents.planning.parts.bellman import expected_return, sweep
+from rlzoo.agents.planning.parts.bellman import backup_error, expected_return, sweep, sweep_in_place
 from rlzoo.agents.planning.parts.policies import Rule, changes_with_time, read_rule, schedule
 from rlzoo.agents.planning.parts.solution import Solution, mean_over_start
 from rlzoo.agents.planning.solver.solve import solve_closely
@@ -16,12 +15,13 @@ from rlzoo.core.models.mdp import MDP
 from rlzoo.core.models.outcomes import Outcomes
 from rlzoo.core.types import Bools, Floats
 
-from .flow import Flow, value_within
+from .flow import value_in_turn, value_within
 from .repetition import repeat
 
 _TOLERANCE = 1e-9
 _FEW = 20  # sweeps, which cost about as much as `solve`
 _CHEAP = 1e8  # outcomes visited: a tenth of a second, and less than compiling `solve`
+_TINY, _SMALL = 50_000, 500_000  # outcomes, in models that are not worth compiling `solve` for
 
 
 def policy_value(mdp: MDP, policy: Any, horizon: int | None) -> float:
@@ -36,8 +36,7 @@ def policy_value(mdp: MDP, policy: Any, horizon: int | None) -> float:
         return mean_over_start(mdp, Chain(mdp, read_rule(mdp, policy), True).total()[0])
     horizon = checks.integer("horizon", horizon, 0)
     if changes_with_time(policy):
-        flow = Flow(mdp, horizon)
-        return sum((flow.advance(Rule.of(row), 1) for row in schedule(mdp, policy, horizon)), 0.0)
+        return value_in_turn(mdp, map(Rule.of, schedule(mdp, policy, horizon)), horizon)
     return value_within(mdp, read_rule(mdp, policy), horizon)
 
 
@@ -53,15 +52,36 @@ def optimal_value(mdp: MDP, horizon: int | None) -> float:
             lambda values: sweep(mdp, values)[0], mdp.n_states, mdp.gamma, horizon, budget
         )
 
-    cheap = horizon < _FEW
-    values, error, _ = induction(
-        np.inf if cheap else _CHEAP / (mdp.size + 10_000) if mdp.size < _CHEAP / 100 else 0
-    )
+    found = horizon >= _FEW and _TINY < mdp.size < _SMALL and _shortest_paths(mdp, horizon)
+    if found and (value := _while_costs_last(mdp, *found, horizon)) is not None:
+        return value
+    budget = _CHEAP / (mdp.size + 10_000) if mdp.size < _SMALL else 0
+    values, error, _ = induction(np.inf if horizon < _FEW else budget)
     if error == np.inf:
         if (value := _from_the_unlimited(mdp, horizon)) is not None:
             return value
         values, _, _ = induction(np.inf)
     return mean_over_start(mdp, values)
+
+
+def _shortest_paths(mdp: MDP, horizon: int) -> tuple[Floats, float] | None:
+    """The values with no limit and their error, if every step costs and a few sweeps find them.
+
+    The sweeps go from the last state to the first, since models mostly number them from the start.
+    If steps cost at least c, values that a sweep moves by δ are within a share δ/(c − δ) of V*.
+    """
+    live = ~mdp.terminal
+    cost = -sweep(mdp, np.zeros(mdp.n_states))[0].max(where=live, initial=-np.inf)
+    if mdp.gamma < 1 or not 0 < cost < np.inf:
+        return None
+    values, order = -horizon * cost * live, np.flatnonzero(live)[::-1].copy()
+    for _ in range(3 * _FEW):
+        old = values.copy()
+        sweep_in_place(mdp, values, order)
+        change = np.abs(values - old).max() + backup_error(mdp, values)
+        if change < cost and (bound := -values.min() * change / (cost - change)) <= _TOLERANCE:
+            return values, bound
+    return None
 
 
 def _from_the_unlimited(mdp: MDP, horizon: int) -> float | None:
@@ -70,7 +90,7 @@ def _from_the_unlimited(mdp: MDP, horizon: int) -> float | None:
         best = solve_closely(mdp, _TOLERANCE)
     except EndlessGainError:
         return None
-    if best.error_bound <= _TOLERANCE and (value := _while_costs_last(best, horizon)) is not None:
+    if (value := _while_costs_last(mdp, best.values, best.error_bound, horizon)) is not None:
         return value
     earned = value_within(mdp, Rule.of(best.policy), horizon)
     margin = _TOLERANCE * max(1, abs(earned))
@@ -82,25 +102,26 @@ def _from_the_unlimited(mdp: MDP, horizon: int) -> float | None:
     )
 
 
-def _while_costs_last(best: Solution, horizon: int) -> float | None:
+def _while_costs_last(mdp: MDP, best: Floats, error: float, horizon: int) -> float | None:
     """The best value where nothing pays, by induction for only as long as the limit may matter.
 
     The limit then saves Vₜ − V* ≥ 0, which is at first −V*. Backups are convex, so if k of them
     shrink that saving by a factor ρ everywhere, then so do each further k.
     """
-    mdp, costs = best.mdp, -best.values
-    if mdp.gamma < 1 or costs.max() == np.inf or expected_rewards(mdp).means.max() > 0:
+    costs, costly = -best, ~mdp.terminal
+    if mdp.gamma < 1 or error > _TOLERANCE or costs.max() == np.inf:
         return None
-    values, costly = np.zeros(mdp.n_states), ~mdp.terminal
-    if costs.min(where=costly, initial=np.inf) <= 1000 * best.error_bound:
+    if costs.min(where=costly, initial=np.inf) <= 1000 * error:
         return None
     per_cost = np.divide(1, costs, out=np.zeros_like(costs), where=costly)
-    slack = 2 * best.error_bound * per_cost.max()
+    values, slack = np.zeros(mdp.n_states), 2 * error * per_cost.max()
     for k in range(1, horizon + 1):
         values = sweep(mdp, values)[0]
+        if values.max() > 0:  # something pays
+            return None
         shrink = 1 + (values * per_cost).max(where=costly, initial=-1) + slack
         if abs(shrink) ** (horizon // k) <= _TOLERANCE:
-            return best.start_value
+            return mean_over_start(mdp, best)
     return mean_over_start(mdp, values)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from rlzoo.agents.planning.horizon.flow import Flow
+from rlzoo.agents.planning.horizon.flow import value_in_turn
 from rlzoo.agents.planning.horizon.time_limit import policy_value
 from rlzoo.agents.planning.parts.policies import read_rule
 from rlzoo.core import checks
@@ -172,8 +172,7 @@ class Scorer:
     def _mixed_by_step(self, tables: Floats) -> Score:
         assert self.mdp is not None
         mdp, horizon = self.mdp, min(len(tables), self.horizon or len(tables))
-        flow = Flow(mdp, horizon)
-        value = sum(flow.advance(read_rule(mdp, table), 1) for table in tables[:horizon])
+        value = value_in_turn(mdp, (read_rule(mdp, table) for table in tables[:horizon]), horizon)
         return Score(float(value), None, None, mdp.gamma, horizon).beside(
             self._exact.optimum(horizon)
         )

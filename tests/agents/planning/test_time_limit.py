@@ -44,6 +44,7 @@ def test_optimal_values(oracle, seed, horizon, cheap):
     with pytest.MonkeyPatch.context() as patch:
         if not cheap:  # as for a large model, which tries to get by with the unlimited solution
             patch.setattr(time_limit, "_CHEAP", 0)
+        patch.setattr(time_limit, "_TINY", 0 if seed % 2 else 10**9)  # 0 tries for shortest paths
         assert optimal_value(mdp, horizon) == pytest.approx(plan.start_value, abs=1e-8)
     assert policy_value(mdp, plan, horizon) == pytest.approx(plan.start_value, abs=1e-9)
 
@@ -57,6 +58,36 @@ def test_a_corridor_that_the_limit_may_cut_short(monkeypatch, horizon, slip):
     assert optimal_value(mdp, horizon) == pytest.approx(
         agents.backward_induction(mdp, horizon).start_value, abs=1e-8
     )
+
+
+@pytest.mark.parametrize("horizon", [20, 45, 1000])
+def test_a_small_track_needs_no_solver_and_agrees_with_induction(monkeypatch, horizon):
+    mdp = rlzoo.model(gym.make("Racetrack-v0", slip=0.2))
+    monkeypatch.setattr(time_limit, "solve_closely", None)
+    truth = agents.backward_induction(mdp, horizon).start_value
+    assert optimal_value(mdp, horizon) == pytest.approx(truth, abs=1e-9)
+
+
+@pytest.mark.parametrize("careless", [0.3, 0.9])
+def test_extrapolation_agrees_with_sweeping_backwards(careless):
+    mdp = rlzoo.model(gym.make("Racetrack-v0"))
+    rng, policy = np.random.default_rng(0), agents.backward_induction(mdp, 50).policy[0]
+    policy = np.where(rng.random(len(policy)) < careless, rng.integers(9, size=len(policy)), policy)
+    truth = agents.evaluate_policy(mdp, policy, horizon=1003).start_value
+    assert policy_value(mdp, policy, 1003) == pytest.approx(truth, rel=1e-10)
+
+
+def test_shared_rows_agree_with_matrix_powers():
+    mdp = rlzoo.model(gym.make("CarRental-v0", cars=4, max_move=2))
+    assert mdp.pairs.shared
+    weights, plan = (
+        mdp.mask / mdp.mask.sum(axis=1, keepdims=True),
+        agents.backward_induction(mdp, 9),
+    )
+    for horizon in (1, 2, 500):
+        truth = mdp.start @ by_matrix_power(mdp, weights, horizon)
+        assert policy_value(mdp, weights, horizon) == pytest.approx(truth, rel=1e-10)
+    assert policy_value(mdp, plan, 9) == pytest.approx(plan.start_value, rel=1e-10)
 
 
 def test_long_limits_take_few_sweeps():
