@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from rlzoo import agents
 from rlzoo.core.drawing.drawn import Drawn
 from rlzoo.core.spaces import Spaces
+from rlzoo.core.types import Floats
 from rlzoo.lab.players.forms import Learns
 from rlzoo.lab.players.resolve import is_predictor
 from rlzoo.lab.problem import Problem
@@ -59,12 +61,15 @@ class Evaluator:
             return best_rate(self.env) if self.scorer.mdp else None
         return None
 
-    def curve_point(self, agent: Any, problem: Problem) -> tuple[Score | None, dict[str, float]]:
-        """A score, and columns of the learning curve.
+    @property
+    def scores_along_the_way(self) -> bool:
+        """Sampled scores are slow, so only a game gets them: self-play's returns say nothing."""
+        return bool(self.model or self.scorer.game)
 
-        Sampled scores are slow, so only a game gets them: the returns of self-play say nothing.
-        """
-        return self.measure(agent, problem, True) if self.model or self.scorer.game else (None, {})
+    @cached_property
+    def optimal_values(self) -> Floats:
+        """Each state's, with no time limit: what a planner's sweeps are held against."""
+        return agents.solve(self.model).values
 
     def measure(
         self, agent: Any, problem: Problem, quick: bool = False

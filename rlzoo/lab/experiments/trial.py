@@ -5,22 +5,22 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rlzoo import agents
 from rlzoo.agents.agent import Agent
 from rlzoo.agents.planning.parts.bellman import distance
 from rlzoo.core.games.game import Side
 from rlzoo.lab import catalogue
 from rlzoo.lab.players.forms import Learns, Plans
 from rlzoo.lab.problem import Problem
-from rlzoo.lab.scoring.score import Score
 from rlzoo.lab.showing.sweep_trace import SweepTrace
-from rlzoo.lab.training.goal import Enough, Goal
+from rlzoo.lab.training.goal import Goal
 from rlzoo.lab.training.history import History
 from rlzoo.lab.training.routes import ENDLESS
+from rlzoo.lab.training.stopping import Stopper
 from rlzoo.lab.training.train import runs_compiled, train
 
 from .evaluator import Evaluator
@@ -66,24 +66,31 @@ class Trial:
         stepwise = isinstance(agent, Learns)
         patience = 0 if self.method.points else evaluator.patience
         rows, history = list(progress.rows), copy.deepcopy(progress.history)
-
-        until, stopped = self.method.until, None
-        goal = None if until is None else Goal(evaluator.scorer, until, runs_compiled(agent, env))
         every: Any = -(-amount // (self.method.points or evaluator.points))
-        if goal and unit == "steps" and (amount == ENDLESS or not self.method.points):
-            every, patience = goal.next_score, 0
+
+        def measure(quick: bool) -> Any:
+            score, measures = evaluator.measure(agent, problem, quick)
+            rows[-1] |= measures
+            return score
+
+        stopper = None
+        if self.method.until is not None:
+            goal = Goal(evaluator.scorer, self.method.until, runs_compiled(agent, env))
+            earlier = [(np.fmax(r["steps"], r["backups"]), r["gap"]) for r in rows if _is_scored(r)]
+            stopper = Stopper(goal, agent, partial(measure, True), history, earlier)
+            if unit == "steps" and (amount == ENDLESS or not self.method.points):
+                every, patience = stopper.next_score, 0
 
         def probe(history: History) -> None:
-            nonlocal stopped
             rows.append(_training_row(agent, history, rows))
             history.forget()
             scored = (row["steps"] for row in reversed(rows) if _is_scored(row))
             due = not patience or history.steps - next(scored, 0) >= patience
             if due and getattr(history, unit) < amount:
-                score, measures = evaluator.curve_point(agent, problem)
-                rows[-1] |= measures
-                if goal and score and (stopped := _verdict(goal, score, rows)):
-                    raise Enough
+                if stopper:
+                    stopper(history)
+                elif evaluator.scores_along_the_way:
+                    measure(True)
 
         def checkpoint(history: History) -> None:
             if getattr(history, unit) < amount:
@@ -94,7 +101,7 @@ class Trial:
                 agent,
                 env,
                 **{unit: amount - getattr(history, unit)},
-                restart=until is not None,
+                restart=stopper is not None,
                 opponent=problem.opponent if problem.as_game and stepwise else None,
                 player=problem.player if problem.as_game else None,
                 seed=self.seed if own and stepwise else None,
@@ -104,14 +111,14 @@ class Trial:
                 probe_every=every,
                 history=history,
             )
-            score, measures = evaluator.measure(agent, problem)
-        if not rows or rows[-1][unit] < getattr(history, unit):  # it converged early
-            rows.append(_training_row(agent, history, rows))
-        history.forget()
-        rows[-1] |= measures
-        if goal and score and not stopped:
-            stopped = "reached" if _verdict(goal, score, rows) == "reached" else "cap"
-        return Progress(rows, history, score=score, finished=True, stopped=stopped)
+            if not rows or rows[-1][unit] < getattr(history, unit):  # it converged early
+                rows.append(_training_row(agent, history, rows))
+            history.forget()
+            if stopper:
+                stopper.conclude()
+            # A user's agent is asked more often at the end, in case its choices vary.
+            score = history.score if stopper and not own else measure(False)
+        return Progress(rows, history, score=score, finished=True, stopped=history.stopped)
 
     def solve(self, evaluator: Evaluator) -> Progress:
         """Run a planner. Its first run in a process may compile, so that one is not timed."""
@@ -135,7 +142,7 @@ class Trial:
         if solution.gains is not None:
             return []
         catalogue.planner(self.method.name)(mdp, report=trace, **seed, **self.method.settings)
-        best, each = agents.solve(mdp).values, solution.backups / max(solution.iterations, 1)
+        best, each = evaluator.optimal_values, solution.backups / max(solution.iterations, 1)
         return [
             {"iterations": k, "backups": round(k * each), "error": distance(values, best)}
             for k, values, *_ in trace.sweeps[1:]
@@ -144,12 +151,6 @@ class Trial:
 
 def _is_scored(row: dict[str, float]) -> bool:
     return any(not math.isnan(row.get(name, math.nan)) for name in ("value", "error"))
-
-
-def _verdict(goal: Goal, score: Score, rows: list[dict[str, float]]) -> str | None:
-    scored = [row for row in rows if _is_scored(row)]
-    efforts = [np.fmax(row["steps"], row["backups"]) for row in scored]
-    return goal.verdict(score, efforts, [row["gap"] for row in scored])
 
 
 def _training_row(agent: Any, history: History, rows: list[dict[str, float]]) -> dict[str, float]:

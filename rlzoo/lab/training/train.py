@@ -90,7 +90,7 @@ def train(
     fast = toy_text.compiled_form(env) if isinstance(env, gym.Env) and compiles(agent) else env
     history, seed, stopper = history or History(), checks.seed("seed", seed), None
     if until is not None or (steps is None and episodes is None):
-        stopper = Stopper(agent, env, runs_compiled(agent, fast), seat, until, history)
+        stopper = Stopper.of(agent, env, runs_compiled(agent, fast), seat, until, history)
     unit, amount = ("steps", steps) if episodes is None else ("episodes", episodes)
     amount = checks.integer(unit, ENDLESS // 2 if amount is None else amount, 0, ENDLESS)
     saving = Alarm(checkpoint, "every", every, unit, history)
@@ -117,6 +117,7 @@ def train(
             run.follow(game_route(players, env, seat, seed, compiled))
     if stopper:
         stopper.conclude()
+        stopper.warn_if_short()
         if probes[0].rung != history.steps:
             with suppress(Enough):
                 probes[0].ring()

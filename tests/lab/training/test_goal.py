@@ -6,6 +6,7 @@ import pytest
 
 import rlzoo
 from rlzoo import agents
+from rlzoo.lab.scoring.evaluate import Scorer
 
 
 class Stubborn:
@@ -120,3 +121,22 @@ def test_a_start_that_is_never_met_again_is_still_learned():
         history = rlzoo.train(agents.QLearning(env, seed=seed), env)
         assert (history.stopped, history.score.value) == ("reached", pytest.approx(18))
     assert rlzoo.train(agents.QLearning(env), env, steps=5000).episodes == 0
+
+
+@pytest.mark.filterwarnings("ignore:training stopped")
+@pytest.mark.parametrize("budget", [None, 2500])
+def test_no_policy_is_scored_twice(monkeypatch, tmp_path, budget):
+    scored, score = [], Scorer.__call__
+
+    def counted(self, agent, *arguments, **options):
+        if not isinstance(agent, str):
+            scored.append(agent.steps)
+        return score(self, agent, *arguments, **options)
+
+    monkeypatch.setattr(Scorer, "__call__", counted)
+    run = rlzoo.run("Navigation-v0", "q-learning", steps=budget, until=0.01, out=tmp_path)
+    assert scored == run.curve["steps"].tolist()
+    scored.clear()
+    history = rlzoo.train(agents.QLearning(run.env, seed=0), run.env, budget, until=0.01)
+    assert scored == sorted(set(scored))
+    assert scored[-1] == history.steps
