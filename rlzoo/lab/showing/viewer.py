@@ -1,6 +1,5 @@
 """Where frames go: to a window with playback keys, to a GIF, or inline in a notebook."""
 
-import io
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -102,8 +101,10 @@ def present(
                 screen.show(frame)
             screen.show(frame, last=True)
         return
+    from .gif import encode_gif
+
     check_record(record, replace)
-    gif = encode_gif(frames, checks.positive("fps", fps, 1000))
+    gif = encode_gif(frames, checks.positive("fps", fps, 1000), _HOLD_SECONDS, _MAKER)
     if record is not None:
         with atomic(record) as draft:
             draft.write_bytes(gif)
@@ -111,26 +112,6 @@ def present(
         from IPython import display
 
         display.display(display.Image(gif, format="gif"))
-
-
-def encode_gif(frames: Iterable[Picture], fps: float) -> bytes:
-    """A looping GIF that lingers on its last frame."""
-    from PIL import Image
-
-    images = [Image.fromarray(frame).quantize(method=Image.Quantize.FASTOCTREE) for frame in frames]
-    durations = [max(20, 1000 / fps)] * (len(images) - 1) + [1000 * _HOLD_SECONDS]
-    file = io.BytesIO()
-    images[0].save(
-        file,
-        "GIF",
-        save_all=True,
-        append_images=images[1:],
-        duration=durations,
-        loop=0,
-        optimize=False,
-        comment=_MAKER,
-    )
-    return file.getvalue()
 
 
 def _in_notebook() -> bool:
