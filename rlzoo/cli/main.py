@@ -6,6 +6,7 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 from typing import Any
 
@@ -24,11 +25,13 @@ COMMANDS = {
     "testbed": "testbed:testbed",
     "reproduce": "reproduce:reproduce",
 }
+_SCORING = ("train", "evaluate", "compare", "tune")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit. Bad input gets one line and status 2."""
-    if arguments is None:  # the process is ours, and its libraries' objects are never garbage
+    ours = arguments is None
+    if ours:  # the process is, and its libraries' objects are never garbage
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else list(arguments)
@@ -37,10 +40,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")  # cp1252 has no arrows and no γ
     chosen = [name for name in arguments[:1] if name in COMMANDS]
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), ExitStack() as stack:
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
             if chosen and chosen != ["list"] and "--help" not in arguments:
                 _announce_compiling()
+                if ours and chosen[0] in _SCORING:
+                    from .ahead import compiling_ahead
+
+                    stack.enter_context(compiling_ahead())
             _application(chosen or list(COMMANDS))(arguments, prog_name="rlzoo")
     except MemoryError as error:
         note(f"error: the problem does not fit in the memory that can be used here ({error})")

@@ -108,6 +108,12 @@ def specialised(function: Function, *examples: Any) -> Function:
         raise TypeError(_cause(str(error))) from None
 
 
+def awaits_caching(function: Callable[..., Any]) -> bool:
+    """Whether a kernel has a cache on disk, with nothing in it yet."""
+    cache = function.open_cache() if isinstance(function, _Kernel) else None
+    return cache is not None and cache.is_empty()
+
+
 def _refuse_plain_functions(parts: tuple[Any, ...]) -> None:
     for part in parts:
         if isinstance(part, tuple):
@@ -139,9 +145,20 @@ class _Kernel(Linkable):
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         ours = _is_ours(function.__module__)
         super().__init__(function, options if ours else options | _ALLOCATING, linked=ours)
+        self._unopened = ours
         if ours:
+            _source(function.__module__)  # now: the file may be edited before the first call
+
+    def compile(self, signature: Any) -> Any:
+        self.open_cache()  # only now, since most kernels are never called
+        return super().compile(signature)
+
+    def open_cache(self) -> "_Cache | None":
+        if self._unopened:
             with suppress(RuntimeError, OSError):  # there is nowhere to write
-                self._cache = _Cache(function)
+                self._cache = _Cache(self.py_func)
+            self._unopened = False
+        return self._cache if isinstance(self._cache, _Cache) else None
 
     def __repr__(self) -> str:
         return f"{self.py_func.__module__}.{self.py_func.__qualname__}"
@@ -156,7 +173,9 @@ class _Cache(caching.FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         self._cache_file = self
-        _source(function.__module__)  # read it now: the file may be edited before the first call
+
+    def is_empty(self) -> bool:
+        return not any(Path(self.cache_path).glob(f"{self._impl.filename_base}.*.nbc"))
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Path, bytes] | None:
         roots = [self._py_func.__module__, *_modules_in(signature)]

@@ -98,7 +98,7 @@ def _extrapolate(flow: _Flow, strides: int, total: float, at_stake: float) -> fl
             mass -= np.einsum("i,ij", overlap, basis[:m])
             step[:m, m - 1] += overlap
         step[m, m - 1] = remainder = _length(mass)
-        if m % 2 == 0 or remainder < 1e-12:
+        if m % 4 == 0 or remainder < 1e-12:
             visits, last = _sum_of_powers(step[:m, :m], strides)
             rest, misplaced = size * float(earnings[:m] @ visits), size * np.abs(mass).sum() * last
             if misplaced * at_stake <= _ERROR * max(1, abs(total + rest)) < np.inf:

@@ -3,7 +3,7 @@
 That is often a hundredth of the model, and stays in the cache while it is stepped many times.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,13 +33,13 @@ def reach(mdp: MDP, rule: Rule, origins: Ints, steps: int) -> Reach:
     pairs = mdp.pairs
     n = mdp.n_states + pairs.shared * (len(pairs.outcomes.offsets) - 1)
     room = len(pairs.outcomes.rewards) + pairs.shared * rule.weights.size  # touched only if needed
-    moves = (np.empty(room, kind) for kind in (np.uint32, np.uint32, np.float64))
+    moves: Any = (np.empty(room, kind) for kind in (np.uint32, np.uint32, np.float64))
     found = Reach(np.empty(n, np.int64), np.zeros(n), np.zeros(n + 1, np.int64), *moves)
     found.places[: len(origins)] = origins
     numbers = np.zeros(n, np.uint32)
     numbers[origins] = 1 + np.arange(len(origins))
     terms = (mdp.gamma, len(origins), min(steps, n) * (1 + pairs.shared))
-    count, state, action = _search(pairs, rule, found, numbers, np.zeros(n, np.int64), *terms)
+    count, state, action = search(pairs, rule, found, numbers, np.zeros(n, np.int64), *terms)
     if state >= 0:
         raise masked_action(mdp, state, action)
     first = np.maximum.accumulate(found.first[: count + 1])  # the farthest places have no moves
@@ -48,7 +48,7 @@ def reach(mdp: MDP, rule: Rule, origins: Ints, steps: int) -> Reach:
 
 
 @kernel
-def _search(
+def search(
     pairs: Pairs,
     rule: Rule,
     found: Reach,

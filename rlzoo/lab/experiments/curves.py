@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullLocator
 
 from rlzoo.core.drawing.charts import literal, new_figure
 from rlzoo.core.types import Floats
@@ -153,7 +153,8 @@ def _scale(ax: Axes, spans: list[float], heights: Floats, from_zero: bool) -> No
             steps = (1, 2, 5) if np.ptp(np.log10(real)) < 3 else (1,)
             powers = np.arange(math.floor(math.log10(real.min())), math.log10(real.max()) + 1)
             ticks = np.outer(10.0**powers, steps).ravel()
-            ax.yaxis.set_major_locator(FixedLocator([*-ticks[::-1], 0, *ticks]))
+            ticks = np.sort([0, *ticks * np.sign(heights.sum())])  # each one is slow to make
+            ax.yaxis.set_major_locator(FixedLocator(ticks.tolist()))
             ax.autoscale()
             ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-            ax.yaxis.set_minor_formatter(NullFormatter())
+            ax.yaxis.set_minor_locator(NullLocator())

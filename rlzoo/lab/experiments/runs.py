@@ -11,7 +11,6 @@ from typing import Any
 from rlzoo.agents.agent import Agent
 from rlzoo.agents.snapshot import Snapshot
 from rlzoo.core import checks
-from rlzoo.core.drawing.charts import new_figure, save_figure
 from rlzoo.core.files import damaged, to_json, write_archive, write_csv, write_json
 from rlzoo.core.types import Floats, PathLike
 from rlzoo.lab.own_code import imported
@@ -22,14 +21,11 @@ from rlzoo.lab.players.tabulate import tabulate
 from rlzoo.lab.problem import AGENT, PROGRESS, SETTINGS, Problem, read_settings
 from rlzoo.lab.saved import load
 from rlzoo.lab.scoring.score import Score
-from rlzoo.lab.showing.coevolution import plot_coevolution
 from rlzoo.lab.showing.play import play
-from rlzoo.lab.showing.watch import watch as watching
 from rlzoo.lab.training.history import History
 from rlzoo.lab.training.routes import ENDLESS
 from rlzoo.lab.training.train import train
 
-from .curves import run_figure
 from .design import Cell
 from .evaluator import Evaluator
 from .folder import claim, earlier_cells
@@ -186,7 +182,9 @@ def _carry_out(
         if not progress.finished:
             if progress.agent is not None:
                 agent.restore(progress.agent)
-            trainer = watching if watch else train
+            trainer = train
+            if watch:
+                from rlzoo.lab.showing.watch import watch as trainer
             progress = trial.carry_on(agent, env, evaluator, progress, keep, spent, trainer)
             if kept := agent if isinstance(agent, Agent) else _snapshot(agent, evaluator):
                 write_archive(folder / AGENT, kept.to_archive())
@@ -195,6 +193,8 @@ def _carry_out(
         elif isinstance(agent, Agent):
             result.agent = load(folder, type(agent) if trial.method.factory else None)
         result.progress = progress
+        if report:
+            report(1.0)
     write_json(folder / SCORE, result.result)
     columns = COLUMNS[: COLUMNS.index("regret")]  # the rest are a comparison's
     write_csv(
@@ -252,11 +252,17 @@ def _snapshot(agent: Any, evaluator: Evaluator) -> Snapshot | None:
 
 
 def _draw(result: Run, evaluator: Evaluator) -> None:
+    from rlzoo.core.drawing.charts import new_figure, save_figure
+
+    from .curves import run_figure
+
     folder, trial = result.folder, result.trial
     cell = Cell(trial.problem, trial.method, trial.method.name, {}, {})
     outcome = Outcome(cell, [result.progress], evaluator.cost_name, optima(result.score))
     save_figure(run_figure(outcome), folder / PICTURE, replace=True)
     if trial.method.name == "coevolution":
+        from rlzoo.lab.showing.coevolution import plot_coevolution
+
         plot_coevolution(result.env, result.agent, figure := new_figure())
         save_figure(figure, folder / ANCESTRY, replace=True)
     playable = "agent" in vars(result) or (folder / AGENT).exists()
