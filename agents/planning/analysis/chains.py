@@ -13,7 +13,6 @@ from rlzoo.core.models.mdp import MDP
 from rlzoo.core.models.outcomes import spans
 from rlzoo.core.types import Bools, Floats
 
-from .graphs import strong_components
 from .linear import Equations
 
 NO_GAIN = 1e-11  # a loop is free if it gains less than this share of its rewards' mean size
@@ -160,7 +159,7 @@ class Chain:
         if self.leak.all():
             return np.full(n, -1)
         sources, targets = self.matrix.nonzero()
-        labels = strong_components(sources, targets, n)
+        labels = csgraph.connected_components(self.matrix, connection="strong")[1]
         visits, anchors = np.ones(n), np.empty(labels.max() + 1, np.int64)
         for _ in range(20):
             visits = (visits + visits @ self.matrix) / 2

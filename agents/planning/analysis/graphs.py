@@ -88,11 +88,14 @@ def end_components(pairs: Pairs, allowed: Bools) -> tuple[Ints, Bools]:
     leaving = edges.rows[edges.targets == n]
     while True:
         inside[leaving] = False
-        if (kept := inside[edges.rows]).any():
+        if len(leaving) < len(edges.rows):
             _prune(pairs, edges, inside, spared=np.empty(0, np.int32))
-            kept = inside[edges.rows]
+        if not inside.any():
+            return np.full(n, -1, np.int32), inside
+        kept = inside[edges.rows]
         edges = Edges(*(column[kept] for column in edges))
-        labels = strong_components(edges.sources, edges.targets, n) if kept.any() else np.arange(n)
+        offsets = np.append(0, np.cumsum(np.bincount(edges.sources, minlength=n)))
+        labels = _components(offsets, frozen(edges.targets)) if kept.any() else np.arange(n)
         leaving = edges.rows[labels[edges.sources] != labels[edges.targets]]
         if not len(leaving):
             members = pairs.some(inside)
@@ -103,35 +106,25 @@ def end_components(pairs: Pairs, allowed: Bools) -> tuple[Ints, Bools]:
 
 def components_in_turn(pairs: Pairs, order: Ints) -> Ints:
     """The same states, with each strongly connected component after those that it leads to."""
-    from scipy import sparse
-    from scipy.sparse import csgraph
-
-    offsets, probabilities, next_states, _, _ = pairs.outcomes
-    columns = probabilities, next_states, offsets[pairs.first]
-    graph = sparse.csr_array(columns, (pairs.n_states,) * 2, copy=True)
-    graph.sum_duplicates()
-    labels = csgraph.connected_components(graph, connection="strong")[1]  # numbered as finished
-    return order[np.argsort(labels[order], kind="stable")]
+    labels = _components(pairs.outcomes.offsets[pairs.first], pairs.outcomes.next_states)
+    keys = labels[order].astype(np.int64) << 32 | np.arange(len(order))  # quicker than argsort
+    return order[np.sort(keys) & 0xFFFFFFFF]
 
 
-def strong_components(sources: Ints, targets: Ints, n: int) -> Ints:
-    """A label for each node, shared by the nodes that can reach each other."""
-    from scipy import sparse
-    from scipy.sparse import csgraph
-
-    graph = sparse.csr_array((np.ones(len(sources)), (sources, targets)), shape=(n, n))
-    return csgraph.connected_components(graph, connection="strong")[1]
+def _components(offsets: Ints, targets: Ints) -> Ints:
+    """A label for each node, shared by those that can reach each other. No edge leads higher."""
+    n = len(offsets) - 1
+    labels, path, waiting = np.zeros(n, np.int32), np.empty((n, 2), np.int64), np.empty(n, np.int32)
+    _label(offsets, targets, labels, path, waiting)
+    return np.subtract(2**31 - 1, labels, out=labels)
 
 
 def _prune(pairs: Pairs, edges: Edges, allowed: Bools, spared: Ints) -> None:
     """Disallow each row that may enter a state with no move left, until there is none."""
-    n, moving = pairs.n_states, np.zeros_like(allowed)
-    moving[edges.rows] = allowed[edges.rows]
-    left = np.append(np.add.reduceat(moving, pairs.first[:-1], dtype=np.int64), 0)
-    left[spared] += 1
-    stuck, stack = np.flatnonzero(left == 0), np.empty(n + 1, np.int64)
-    stack[: len(stuck)] = stuck
-    _cascade(edges, *_by_target(edges.targets, n), allowed, left, stack, len(stuck))
+    n = pairs.n_states
+    left = np.zeros(n + 1, np.int32)
+    left[spared] = 1
+    _cascade(edges, *_by_target(edges.targets, n), allowed, left, np.empty(n + 1, np.int32))
 
 
 def _by_target(targets: Ints, n: int) -> tuple[Ints, Ints]:
@@ -189,8 +182,16 @@ def _search(sources: Ints, first: Ints, following: Ints, order: Ints, count: int
 
 @kernel
 def _cascade(
-    edges: Edges, first: Ints, following: Ints, allowed: Bools, left: Ints, stack: Ints, top: int
+    edges: Edges, first: Ints, following: Ints, allowed: Bools, left: Ints, stack: Ints
 ) -> None:
+    top, last = 0, -1
+    for edge in range(len(edges.rows)):
+        row = edges.rows[edge]
+        left[np.uint32(edges.sources[edge])] += allowed[np.uint32(row)] & (row != last)
+        last = row
+    for node in range(len(left)):
+        stack[top] = node
+        top += left[node] == 0
     while top:
         top -= 1
         edge = first[stack[top]]
@@ -203,3 +204,34 @@ def _cascade(
                     stack[top] = source
                     top += 1
             edge = following[edge]
+
+
+@kernel
+def _label(offsets: Ints, targets: Ints, ranks: Ints, path: Ints, waiting: Ints) -> None:
+    """Search depth first (Tarjan, 1972). A node's rank is the earliest that it is known to reach,
+    and at last its component's, which count down from far above those."""
+    label, rank, n_waiting = 2**31 - 1, 0, 0
+    for root in range(len(ranks)):
+        if ranks[root]:
+            continue
+        depth, rank, node, k = 0, rank + 1, root, offsets[root]
+        low = ranks[node] = rank
+        while depth >= 0:
+            if k < offsets[node + 1]:
+                target = targets[k]
+                if ranks[target]:
+                    low, k = min(low, ranks[target]), k + 1
+                else:  # the same edge is looked at again on the way back
+                    path[depth, 0], path[depth, 1] = k, node << 32 | low
+                    depth, rank, node, k = depth + 1, rank + 1, target, offsets[target]
+                    low = ranks[node] = rank
+                continue
+            if low == ranks[node]:
+                while n_waiting and ranks[waiting[n_waiting - 1]] >= low:
+                    n_waiting -= 1
+                    ranks[waiting[n_waiting]] = label
+                ranks[node], label = label, label - 1
+            else:
+                ranks[node], waiting[n_waiting], n_waiting = low, node, n_waiting + 1
+            depth -= 1
+            k, node, low = path[depth, 0], path[depth, 1] >> 32, path[depth, 1] & 0xFFFFFFFF

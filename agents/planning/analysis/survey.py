@@ -55,7 +55,7 @@ def survey(mdp: MDP, rewards: Rewards | None = None) -> Survey:
     labels, inside = end_components(mdp.pairs, rewards.means >= 0)
     if (gaining := inside & (rewards.means > 0)).any():
         raise _endless_gain(mdp, int(mdp.pairs.states_of(gaining.argmax())))
-    resting = first_flagged(mdp, inside)
+    resting = first_flagged(mdp, inside) if inside.any() else np.zeros(mdp.n_states, np.int64)
     if (mixed := _mixed_loops(mdp, rewards.means)).any():
         from rlzoo.agents.planning.average_reward import best_long_run
 
@@ -78,6 +78,8 @@ def survey(mdp: MDP, rewards: Rewards | None = None) -> Survey:
 
 def _mixed_loops(mdp: MDP, means: Floats) -> Bools:
     """The pairs of the end components in which gains might make up for losses."""
+    if means.min(where=means > -np.inf, initial=0) == 0:
+        return np.zeros(len(means), np.bool_)
     if (paying := means > 0).any():
         edges = moves(mdp.pairs, paying)
         paying[edges.rows[edges.targets == mdp.n_states]] = False

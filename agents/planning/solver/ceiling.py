@@ -1,8 +1,9 @@
-"""An upper bound at γ = 1, by sweeps that round each value up to a multiple of a small unit.
+"""An upper bound at γ = 1, by optimistic value iteration (Hartmanns and Kaminski, 2020).
 
-Once a sweep raises nothing, TU ≤ U, so U lies above V*. A bonus on every step would prove the same,
-but a policy that can linger almost for ever collects it without limit. Rounding up pays nothing
-where all values are equal, so there the values level off instead.
+Guess values a little above the optimum, and sweep. Once a sweep raises nothing, TU ≤ U, so U lies
+above V*. A value that must rise is given a margin, so that it need not rise again at once. A policy
+that can linger almost for ever would collect margins without limit, so no value rises past the best
+that it leads to: where play can linger, the values level off, and are then exactly equal.
 """
 
 import numpy as np
@@ -12,67 +13,84 @@ from rlzoo.core.types import Floats, Ints
 
 from .packing import Packed, Rows
 
-_POLICY_SWEEPS = 8
+_POLICY_SWEEPS = 12
 
 
-def ceiling(
-    packed: Packed, low: Floats, choices: Ints, unit: float, slack: float, room: float, sweeps: int
-) -> Floats | None:
-    """Values above the optimum, or None if none are found within `room` of `low` in so many sweeps.
+def is_made_ceiling(
+    packed: Packed, upper: Floats, choices: Ints, margin: float, slack: float, sweeps: int
+) -> bool:
+    """Move a guess until it is proven to lie above the optimum. False if that takes more sweeps.
 
     Args:
         choices: Each node's likely best row.
-        unit: A power of two, above the values' own precision.
         slack: The relative rounding of a backup.
     """
-    upper, choices = np.ceil(low / unit) * unit, choices.copy()
-    terms = packed.rows, packed.leaks, packed.first_rows, choices, upper, unit, slack
-    for _ in range(0, sweeps, _POLICY_SWEEPS):
-        if not _raise(*terms, 0):
-            return upper
-        _raise(*terms, _POLICY_SWEEPS)
-        if not (upper - low).max() <= room:
-            break
-    return None
+    terms = packed.rows, packed.leaks, packed.first_rows, choices.copy(), upper, margin, slack
+    done = 0
+    while done < sweeps:
+        if not _back_up_all(*terms):
+            return True
+        more = min(done // 8, _POLICY_SWEEPS)
+        _raise_chosen(*terms, more)
+        done += 1 + more
+    return False
 
 
 @kernel(fastmath={"contract"})
-def _excess(rows: Rows, leaks: Floats, row: int, own: float, upper: Floats, slack: float) -> float:
-    """At least Q − U. It is summed from differences, so that it is exactly 0 among equal values."""
-    total, size = (
-        rows.rewards[row] - leaks[row] * own,
-        abs(rows.rewards[row]) + leaks[row] * abs(own),
-    )
+def _excess(
+    rows: Rows, leaks: Floats, row: int, own: float, upper: Floats, slack: float
+) -> tuple[float, float]:
+    """At least Q − U, and a value that Q cannot exceed unless U does.
+
+    The first is summed from differences, so that it is exactly 0 among equal values.
+    """
+    total = rows.rewards[row] - leaks[row] * own
+    size = abs(rows.rewards[row]) + leaks[row] * abs(own)
+    top = np.inf if total + slack * size > 0 else own
     for k in range(rows.offsets[row], rows.offsets[row + np.uint64(1)]):
-        term = rows.probabilities[k] * (upper[rows.targets[k]] - own)
-        total, size = total + term, size + abs(term)
-    return total + slack * size
+        later = upper[rows.targets[k]]
+        term = rows.probabilities[k] * (later - own)
+        total, size, top = total + term, size + abs(term), max(top, later)
+    return total + slack * size, top
 
 
 @kernel
-def _raise(
+def _back_up_all(
     rows: Rows,
     leaks: Floats,
     first_rows: Ints,
     choices: Ints,
     upper: Floats,
-    unit: float,
+    margin: float,
     slack: float,
-    policy_sweeps: int,
 ) -> bool:
-    """Sweep the chosen rows so many times, or for 0 every row once. Tells if the last rose."""
-    risen, per_unit, left = True, 1 / unit, max(policy_sweeps, 1)
-    while risen and left:
-        risen, left = False, left - 1
-        for node in range(np.uint64(len(upper))):
-            own, most = upper[node], -np.inf
-            if policy_sweeps:
-                most = _excess(rows, leaks, choices[node], own, upper, slack)
-            else:
-                for row in range(first_rows[node], first_rows[node + np.uint64(1)]):
-                    excess = _excess(rows, leaks, row, own, upper, slack)
-                    if excess > most:
-                        most, choices[node] = excess, row
-            upper[node] = own + unit * np.ceil(max(most, 0.0) * per_unit)
-            risen |= most > 0
+    """Raise or lower each value to its backup and a margin. Tells if any had to rise."""
+    risen = False
+    for node in range(np.uint64(len(upper))):
+        own, most, cap, choice = upper[node], -np.inf, np.inf, choices[node]
+        for row in range(first_rows[node], first_rows[node + np.uint64(1)]):
+            excess, top = _excess(rows, leaks, row, own, upper, slack)
+            if excess > most:
+                most, cap, choice = excess, top, row
+        upper[node] = min(own + (most + margin + slack * abs(own)), cap if most > 0 else own)
+        choices[node] = choice
+        risen |= most > 0
     return risen
+
+
+@kernel
+def _raise_chosen(
+    rows: Rows,
+    leaks: Floats,
+    first_rows: Ints,
+    choices: Ints,
+    upper: Floats,
+    margin: float,
+    slack: float,
+    sweeps: int,
+) -> None:
+    for _ in range(sweeps):
+        for node in range(np.uint64(len(upper))):
+            own = upper[node]
+            excess, top = _excess(rows, leaks, choices[node], own, upper, slack)
+            upper[node] = min(own + (excess + margin), top) if excess > 0 else own

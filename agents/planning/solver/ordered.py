@@ -5,8 +5,8 @@ the packed model. A sweep that changes no value by more than c leaves |TV − V|
 
 - with a discount, the error is at most c / (1 − γ);
 - if every step costs at least m, U and L are multiples of V, and it is at most |V| c / (m − c);
-- otherwise, solving with c taken off each reward gives an L. Rounding that upwards until it holds
-  gives a U, or failing that, solving with c added.
+- otherwise, solving with c taken off each reward gives an L. A guess just above it is swept until
+  it is a U, or failing that, solving with c added gives one.
 """
 
 from collections.abc import Callable
@@ -22,11 +22,13 @@ from rlzoo.agents.planning.parts.bellman import magnitude, rounding
 from rlzoo.core.models.mdp import MDP
 from rlzoo.core.types import Floats, Ints
 
-from .ceiling import ceiling
+from .ceiling import is_made_ceiling
 from .packing import pack
 from .sweeps import Sweeper
 
-_POLICY_SWEEPS = 10
+_FEWEST, _MOST = 10, 50  # sweeps of a policy between improvements
+_EVALUATIONS = 100
+_LINGERING = 1e7  # steps; a policy that takes more is no guide to the next one
 
 
 class OrderedSolver:
@@ -44,32 +46,30 @@ class OrderedSolver:
         self._pairs, self._gamma, self._rounding = mdp.pairs, mdp.gamma, rounding(rewards.width)
         self._cancelled = rewards.cancelled * self.packed.stretch
         n_nodes = len(self.packed.first_rows) - 1
-        # From below, the best action is the one that leads to states already swept.
+        # From below, the best action leads to states already swept, and not to lingering.
         first, some = mdp.pairs.first, order[:: 1 + len(order) // 20]
         sample = sorted(rewards.means[first[state] : first[state + 1]].max() for state in some)
         steps = n_nodes / max(1, n_nodes * (1 - mdp.gamma))
-        values = np.full(n_nodes, min(sample[len(sample) // 2], 0) * steps, float)
+        start = min(sample[len(sample) // 2], 0) * steps or min(self.packed.rows.rewards.min(), 0)
+        values = np.full(n_nodes, start, float)
         if initial is not None:
             values[self.packed.nodes[order]] = initial[order]
         self.sweeper = Sweeper(self.packed.rows, self.packed.first_rows, values, 1.0, in_place=True)
         self._steps: Floats | None = None  # to the end, for the last policy evaluated exactly
-        # Sweeps between exact evaluations. Without a discount, they are likelier to be needed.
-        self._patience = (200 + 4 * n_nodes**0.5) / (1 if mdp.gamma < 1 else 4)
+        self._price = 2e5 / n_nodes + 6 * n_nodes**0.5  # of an exact evaluation, in sweeps
 
     def solve(self, tolerance: float) -> tuple[Floats, Floats, float]:
         """Each state's value, a value whose greedy policy earns as much, and the error bound."""
         bound = self._bound_by_change(tolerance)
         values = lower = self.sweeper.values.copy()
-        if bound == np.inf and self._gamma == 1 and (found := self._by_rounding_up(tolerance)):
-            lower, upper = found
-            values = np.where((lower <= 0) & (upper >= 0), 0.0, lower)  # and not −1e-15
-            bound = float((upper - lower).max()) + self._noise()
-        elif bound == np.inf or (bound > tolerance and self._gamma > 1 - 1e-6):
-            lower, upper, bonus = self._bracket(tolerance)
-            choices = self.sweeper.choices.copy()
-            self.sweeper.restart(0.0)
-            self.settle(lambda change: change <= bonus / 10, evaluations=3)
-            values, self.sweeper.choices[:] = np.clip(self.sweeper.values, lower, upper), choices
+        if bound == np.inf or (bound > tolerance and self._gamma > 1 - 1e-6):
+            lower, upper, values = self._bracket(tolerance)
+            if self._steps is None and tolerance < 1e-9:  # so that 1 + 1 is 2 to the last digit
+                self.sweeper.restart(0.0)
+                self.sweeper.follow(self.packed.blocks, _MOST, 0.0)
+                values = self.sweeper.values
+            values = values.clip(lower, upper)
+            values[(lower <= 0) & (upper >= 0) & (upper < np.inf)] = 0  # and not −1e-15
             bound = float(np.maximum(upper - values, values - lower).max()) + self._noise()
         nodes = self.packed.nodes
         return np.append(values, 0)[nodes], np.append(lower, 0)[nodes], bound
@@ -81,10 +81,7 @@ class OrderedSolver:
 
     def _bound_by_change(self, tolerance: float) -> float:
         """Sweep until one of the first two bounds meets the tolerance, if either applies."""
-        rows = self.packed.rows
-        least_cost = -float(rows.rewards.max())
-        if least_cost == 0:  # terminal states are exact, and do not count
-            least_cost = -rows.rewards.max(where=self._may_change(), initial=-np.inf)
+        least_cost = self._least_cost
 
         def bound(change: float) -> float:
             c = change + self._noise()
@@ -97,116 +94,106 @@ class OrderedSolver:
             return np.inf
         return bound(self.settle(lambda change: bound(change) <= tolerance))
 
-    def _may_change(self) -> np.ndarray:
-        """Every row but the lone rows of nodes that are worth 0 and lead nowhere."""
+    @cached_property
+    def _least_cost(self) -> float:
+        """That of any row, but for the lone rows of nodes that are worth 0 and lead nowhere."""
         rows, first_rows = self.packed.rows, self.packed.first_rows
+        if most := float(rows.rewards.max()):
+            return -most
         wanted = np.ones(len(rows.rewards), np.bool_)
         lone = first_rows[:-1][np.diff(first_rows) == 1]
         wanted[lone] = (rows.offsets[lone] != rows.offsets[lone + 1]) | (rows.rewards[lone] != 0)
-        return wanted
+        return -float(rows.rewards.max(where=wanted, initial=-np.inf))
 
-    def _by_rounding_up(self, tolerance: float) -> tuple[Floats, Floats] | None:
-        """L and U within tolerance, if `ceiling` finds a U."""
+    def _bracket(self, tolerance: float) -> tuple[Floats, Floats, Floats]:
+        """L, U and an estimate. U may be inf, or further than tolerance if rounding forces."""
+        sweeper, best = self.sweeper, None
+        scale = min(tolerance, magnitude(self.packed.rows.rewards) + 1e-200)
+        bonus = max(scale / 40_000, 3.3 * self._noise())
+        for _ in range(10):
+            self._restart(-bonus)
+            self.settle(lambda change: max(change / 8, self._fall) <= -sweeper.bonus / 2)
+            low, choices, floor = sweeper.values.copy(), sweeper.choices.copy(), 3 * self._noise()
+            proven = self._fall + self._noise() <= bonus
+            likely = low if self._steps is None else low + bonus * self._steps
+            if best is None or (proven and best[1][0] == np.inf):
+                best = low, low + np.inf, likely, choices
+            if bonus < floor:
+                bonus = 1.1 * floor
+                continue
+            upper = self._above(low, bonus, scale) if proven else None
+            gap = np.inf if upper is None else (upper - low).max()
+            if upper is not None and gap < (best[1] - best[0]).max():
+                best = low, upper, likely, choices
+            if gap <= 0.9 * tolerance or bonus <= 1.2 * floor or not proven:
+                break
+            sweeper.values[:], sweeper.choices[:], sweeper.bonus = low, choices, -bonus
+            bonus = max(bonus * (tolerance / gap / 4 or 1e-3), 1.1 * floor)
+        assert best is not None
+        sweeper.values[:], _, _, sweeper.choices[:] = best
+        return best[:3]
+
+    def _above(self, low: Floats, bonus: float, scale: float) -> Floats | None:
+        """A U near the L that was found with this bonus taken off, or None."""
         sweeper = self.sweeper
-        unit = min(tolerance, magnitude(self.packed.rows.rewards) + 1e-200) / 10_000
-        for _ in range(0 if self._cancelled else 3):
-            self._restart(-max(unit, 4 * self._noise()))
-            self.settle(lambda change: change <= -sweeper.bonus / 2)
-            if self._steps is not None:  # exact evaluations give more digits for nothing
-                self._restart(-4 * self._noise() - 1e-200)
-                self.settle(lambda change: change <= -sweeper.bonus / 2)
-            unit, low = 2.0 ** np.ceil(np.log2(-sweeper.bonus)), sweeper.values
-            if self._fall + self._noise() > -sweeper.bonus:
-                break
-            if self._steps is None:
-                guess = low + np.abs(low) * (tolerance / 4 / max(magnitude(low), 1))
-            else:
-                guess = low + 3 * unit * self._steps
-            terms = sweeper.choices, unit, 2 * self._rounding, 100 * tolerance
-            upper = ceiling(self.packed, guess, *terms, 100 + sweeper.sweeps // 4)
-            gap = 100 * tolerance if upper is None else (upper - low).max()
-            if upper is not None and gap + self._noise() <= tolerance:
-                return low.copy(), upper
-            if unit <= 16 * self._noise():
-                break
-            unit *= tolerance / gap / 4
-        return None
+        if self._gamma == 1 and not self._cancelled and self._least_cost <= bonus:
+            upper = low + max(scale / 4, 2 * bonus * sweeper.sweeps)
+            if self._steps is not None:
+                upper += 3 * bonus * np.minimum(self._steps, _LINGERING)
+            margin = min(8 * bonus, max(bonus, scale / 5000))
+            terms = sweeper.choices, margin, 2 * self._rounding, 200 + sweeper.sweeps
+            if is_made_ceiling(self.packed, upper, *terms):
+                return upper
+        # A bonus above some loop's cost makes it gain for ever, and then this does not settle.
+        self._restart(bonus)
+        limit = 2 * magnitude(low) + scale
+        change = self.settle(lambda change: change <= bonus / 2, limit=limit)
+        return sweeper.values.copy() if change + self._noise() <= bonus else None
 
     def _restart(self, bonus: float) -> None:
         """Change the bonus, and the values as it changes those of the last evaluated policy."""
         if self._steps is not None:
-            self.sweeper.values += (bonus - self.sweeper.bonus) * self._steps
-        self.sweeper.restart(bonus)
-
-    def _bracket(self, tolerance: float) -> tuple[Floats, Floats, float]:
-        """L, U and the last bonus. U may be inf, or further than tolerance if rounding forces."""
-        sweeper, best = self.sweeper, None
-        bonus = min(max(tolerance, 1e-6), magnitude(self.packed.rows.rewards) + 1e-200) / 10_000
-        for _ in range(10):
-            sweeper.restart(-bonus)
-            proven = (
-                self.settle(lambda change: change <= -sweeper.bonus / 2) + self._noise() <= bonus
+            self.sweeper.values += (bonus - self.sweeper.bonus) * np.minimum(
+                self._steps, _LINGERING
             )
-            low, choices, floor = sweeper.values.copy(), sweeper.choices.copy(), 3 * self._noise()
-            if best is None or (proven and best[1][0] == np.inf):
-                best = low, low + np.inf, choices
-            if bonus < floor:
-                bonus = 1.1 * floor
-                continue
-            # A bonus above some loop's cost makes it gain for ever, and then this does not settle.
-            sweeper.restart(bonus)
-            limit, gap = 2 * magnitude(low) + tolerance, np.inf
-            change = self.settle(lambda change: change <= sweeper.bonus / 2, limit=limit)
-            if proven and change + self._noise() <= bonus:
-                best, gap = (low, sweeper.values.copy(), choices), (sweeper.values - low).max()
-            sweeper.values[:], sweeper.choices[:] = low, choices
-            if gap <= 0.9 * tolerance or bonus <= 1.2 * floor or not proven:
-                break
-            bonus = max(bonus * (tolerance / gap / 4 or 1e-3), 1.1 * floor)
-        assert best is not None
-        sweeper.values[:], _, sweeper.choices[:] = best
-        return best[0], best[1], bonus
+        self.sweeper.restart(bonus)
 
     def _noise(self) -> float:
         """The most that rounding can hide in a sweep."""
         return self._rounding * (magnitude(self.sweeper.values) + self._cancelled)
 
-    def settle(
-        self, good_enough: Callable[[float], bool], evaluations: int = 100, limit: float = np.inf
-    ) -> float:
+    def settle(self, good_enough: Callable[[float], bool], limit: float = np.inf) -> float:
         """Sweep until the largest change is good enough, or can fall no further. Returns it.
 
-        It gives up after so many exact evaluations, or if the values pass a limit.
+        The steadier the policy, the more it is swept between improvements. It is evaluated exactly
+        once those sweeps have cost as much, or up to three times as much while they gain digits.
+        This gives up if evaluations stop helping, or if the values pass a limit.
         """
-        sweeper, evaluated_at, exact = self.sweeper, self.sweeper.sweeps, None
+        sweeper, exact, evaluations = self.sweeper, None, _EVALUATIONS
+        sweeps, spent, earlier, left = _FEWEST, 0.0, 0.0, 0.0
         while True:
             low, high = sweeper.improve()
-            change, self._fall = max(high, -low), -low
-            if good_enough(change) or not change > self._noise():
+            change, self._fall, noise = max(high, -low), -low, self._noise()
+            if good_enough(change) or not change > noise:
                 return change
             if sweeper.improvements == 1:  # where no state can be returned to, one sweep was all
                 continue
-            if sweeper.sweeps - evaluated_at < self._patience:
-                self._follow_policy()
+            earlier = change if spent < self._price / 2 else earlier
+            patience = min(max(1, 1.5 * np.log10(earlier / change)), 3)
+            if self._steps is not None:  # it is known to mix slowly
+                patience = 0.25 if self._gamma == 1 else 0.75
+            if spent < patience * self._price:
+                steady, began = change < 2 * left, sweeper.sweeps
+                sweeps = min(sweeps + 4, _MOST) if steady else max(sweeps - 8, _FEWEST)
+                enough = max(abs(sweeper.bonus), change * 1e-9, noise)
+                left = sweeper.follow(self.packed.blocks, sweeps, enough)
+                spent += (1 + sweeper.sweeps - began) * (1 if steady else 0.4)
                 continue
             if not evaluations or sweeper.values.max() > limit or not self._evaluate_policy():
                 return change
             before, exact = exact, sweeper.values.copy()
             stalled = before is not None and (exact - before).sum() <= 0  # only rounding is left
-            evaluations, evaluated_at = 0 if stalled else evaluations - 1, sweeper.sweeps
-
-    def _follow_policy(self) -> None:
-        """Sweep the chosen rows. If the changes shrink in proportion, jump to their sum.
-
-        Not after an exact evaluation: from one, plain sweeps can only rise.
-        """
-        before = self.sweeper.follow(_POLICY_SWEEPS - 1)
-        after = self.sweeper.follow(1)
-        if self._steps is None and (top := magnitude(before)) > 0:
-            before, after = before / top, after / top
-            ratio = np.einsum("i,i", after, before) / np.einsum("i,i", before, before)
-            if 0 < ratio < 1 - 1e-9 and magnitude(after - ratio * before) < 0.1 * (1 - ratio):
-                self.sweeper.values += after * (top * ratio / (1 - ratio))
+            evaluations, sweeps, spent = 0 if stalled else evaluations - 1, _FEWEST, 0
 
     def _evaluate_policy(self) -> bool:
         """Solve the chosen rows' equations, for a model that mixes slowly. False means give up."""
@@ -232,7 +219,7 @@ class OrderedSolver:
         equations = Equations(matrix[rows], leak[rows], slow=True)
         sweeper.values[:] = equations.solve(rewards[rows] + sweeper.bonus)
         sweeper.restart(sweeper.bonus)
-        self._steps = np.minimum(equations.steps(), 1e7)
+        self._steps = equations.steps()
         return True
 
     @cached_property

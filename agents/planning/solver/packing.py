@@ -45,6 +45,7 @@ class Packed(NamedTuple):
     origins: Ints  # each row's pair in the model
     nodes: Ints  # each state's node; −1 if entering it counts as ending
     leaks: Floats  # each row's chance of ending, free of cancellation; empty with a discount
+    blocks: Ints  # where runs of nodes begin: by turns, those that lead only back, and a cycle's
     stretch: float  # the most that a reward was multiplied by
 
 
@@ -64,16 +65,19 @@ def pack(mdp: MDP, rewards: Floats, order: Ints, loops: Loops | None = None) -> 
     rows = Rows.empty(len(rewards), len(mdp.pairs.outcomes.rewards))
     first_rows, origins = np.zeros(n_nodes + 1, np.uint64), np.empty(len(rewards), np.int32)
     leaks = np.empty(len(rewards) if mdp.gamma == 1 else 0)
-    packed = Packed(rows, first_rows, origins, nodes, leaks, 1.0)
+    furthest = np.empty(n_nodes, np.int64)  # that each node, or an earlier one, leads to
+    packed = Packed(rows, first_rows, origins, nodes, leaks, furthest, 1.0)
     rest = np.zeros(mdp.n_states) if loops is None else loops.rest
     stretch = _pack(mdp.pairs.outcomes, mdp.pairs.first, mdp.gamma, rewards, rest, order, packed)
     n_rows = int(first_rows[-1])
     size = int(rows.offsets[n_rows])
     lengths = (n_rows, n_rows + 1, size, size)
     used: list[Any] = [array[:length] for array, length in zip(rows, lengths, strict=True)]
-    return Packed(
-        Rows(*used).frozen(), first_rows, origins[:n_rows], nodes, leaks[:n_rows], stretch
-    )
+    blocks = np.flatnonzero(np.diff(furthest > np.arange(n_nodes), prepend=False))
+    blocks[1::2] += 1
+    blocks = np.concatenate(([0], blocks, [n_nodes]))
+    kept = first_rows, origins[:n_rows], nodes, leaks[:n_rows], blocks
+    return Packed(Rows(*used).frozen(), *kept, stretch)
 
 
 @kernel
@@ -116,10 +120,10 @@ def _pack(
     order: Ints,
     packed: Packed,
 ) -> float:
-    rows, first_rows, origins, nodes, leaks, stretch = packed
+    rows, first_rows, origins, nodes, leaks, furthest, stretch = packed
     one = np.uint64(1)
     count = end = np.uint64(0)
-    node, best_ending = -1, -np.inf
+    node, reach, best_ending = -1, -1, -np.inf
     for place, state in enumerate(order):
         if place + 12 < len(order):
             prefetch(first, order[place + 12])
@@ -141,7 +145,7 @@ def _pack(
                     if target >= 0:
                         rows.probabilities[end] = gamma * outcomes.probabilities[k]
                         rows.targets[end] = target
-                        end += one
+                        end, reach = end + one, max(reach, target)
                     else:
                         leak += outcomes.probabilities[k]
             if stays:
@@ -166,5 +170,5 @@ def _pack(
                 leaks[count] = leak
             count += one
             rows.offsets[count] = end
-        first_rows[node + 1] = count
+        first_rows[node + 1], furthest[node] = count, reach
     return stretch

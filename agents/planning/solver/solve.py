@@ -121,7 +121,7 @@ def _solve_ordered(
     if not len(found.order):
         return Solution(mdp, values, best_legal(mdp, found.rewards.means), 0.0)
     order, means = found.order, found.rewards.means
-    if mdp.gamma == 1 and mdp.size > _SMALL and np.count_nonzero(means >= 0) > len(means) / 20:
+    if mdp.gamma == 1 and mdp.size > _SMALL / 10 and np.count_nonzero(means >= 0) > len(means) / 20:
         order = components_in_turn(mdp.pairs, order)  # where steps are free, nearness says little
     solver = OrderedSolver(mdp, found.rewards, order, found.loops, initial)
     settled, lower, bound = solver.solve(tolerance)

@@ -13,6 +13,8 @@ from .packing import Rows
 from .prefetch import prefetch
 
 _AHEAD = 12  # nodes
+_CALL = 20_000  # backups that cost as much as a call from Python
+_STRIDE = 4  # sweeps between looks at the changes, so that those which alternate cancel
 
 
 class Sweeper:
@@ -32,6 +34,7 @@ class Sweeper:
         self._gamma, self._in_place = gamma, in_place
         self._threads = SweepThreads(0 if in_place else len(rows.targets))
         self._spare = values if in_place else np.empty_like(values)
+        self._marks, self._changes = np.zeros((2, len(values) if in_place else 0))
         self._policy = Rows.empty(len(values), 0)
         self._ceilings = np.empty(len(rows.rewards))
         if not in_place:  # some rows may be masked
@@ -82,14 +85,18 @@ class Sweeper:
         self.sweeps += 1
         return low, high
 
-    def follow(self, sweeps: int) -> Floats:
-        """Sweep the chosen rows in place, some times. Returns the last sweep's changes."""
-        policy = self._chosen_rows()
-        _follow_in_place(policy, self.values, sweeps - 1)
-        before = self.values.copy()
-        _follow_in_place(policy, self.values, 1)
-        self.sweeps += sweeps
-        return np.subtract(self.values, before, out=before)
+    def follow(self, blocks: Ints, sweeps: int, enough: float) -> float:
+        """Sweep the chosen rows in place, a block at a time, until they change by `enough`.
+
+        A block is swept at most so many times, or more if it is small. If each of its changes is at
+        least ρ times the one before, so are all that follow, and that much is added at once
+        (Porteus, 1971). A bolder leap may overshoot, and where play can linger that never heals.
+        Returns about the largest change in a last sweep.
+        """
+        terms = self._chosen_rows(), blocks, self.values, self._marks, self._changes, sweeps, enough
+        backups, left = _follow_in_place(*terms)
+        self.sweeps += -(-backups // len(self.values))
+        return left / _STRIDE
 
     def spread(self) -> float:
         """Back up every node by its chosen row. Returns the range of the changes."""
@@ -145,11 +152,51 @@ def _follow(
     return low, high
 
 
-@kernel
-def _follow_in_place(policy: Rows, values: Floats, sweeps: int) -> None:
-    for _ in range(sweeps):
-        for node in range(np.uint64(len(values))):
-            values[node] = policy.rewards[node] + _mean_next(policy, node, values)
+@kernel(fastmath={"contract"})
+def _follow_in_place(
+    policy: Rows,
+    blocks: Ints,
+    values: Floats,
+    marks: Floats,
+    changes: Floats,
+    sweeps: int,
+    enough: float,
+) -> tuple[int, float]:
+    backups, left = 0, 0.0
+    for block in range(len(blocks) - 1):
+        begin, end = np.uint64(blocks[block]), np.uint64(blocks[block + 1])
+        size, done, looks, largest = blocks[block + 1] - blocks[block], 0, 0, 0.0
+        limit = sweeps + _CALL // (size + 20) if block & 1 else 1
+        while done < limit:
+            for node in range(begin, end):
+                values[node] = policy.rewards[node] + _mean_next(policy, node, values)
+            done += 1
+            if done % _STRIDE == 2:
+                largest, ratio = _look(begin, end, values, marks, changes, enough)
+                looks += 1
+                if looks > 1 and largest <= enough:
+                    break
+                if looks > 2 and 0.5 < ratio < 1 - 1e-6:
+                    looks, factor = 1, ratio / (1 - ratio)
+                    for node in range(begin, end):
+                        values[node] = marks[node] = values[node] + factor * changes[node]
+        backups, left = backups + done * size, max(left, largest)
+    return backups, left
+
+
+@kernel(fastmath={"nnan", "nsz", "reassoc"})
+def _look(
+    begin: Any, end: Any, values: Floats, marks: Floats, changes: Floats, least: float
+) -> tuple[float, float]:
+    """Note the changes since the last look: the largest, and the least ratio to the one before."""
+    largest, ratio = 0.0, 1.0
+    for node in range(begin, end):
+        before, change = changes[node], values[node] - marks[node]
+        marks[node], changes[node] = values[node], change
+        own = change / before if abs(before) > least else 1.0
+        largest = abs(change) if abs(change) > largest else largest
+        ratio = own if own < ratio else ratio
+    return largest, ratio
 
 
 @kernel

@@ -42,8 +42,9 @@ def test_agrees_with_policy_iteration(successors, gamma, terminal, shift, tolera
     assert np.abs(agents.evaluate_policy(mdp, best).values - exact.values).max() <= 2 * tolerance
 
 
-def test_a_slow_walk_is_proven_past_the_rounding_of_its_sweeps():
-    n, s = 1000, np.arange(1000)
+@pytest.mark.parametrize("n", [1000, 8000])
+def test_a_slow_walk_is_proven_past_the_rounding_of_its_sweeps(n):
+    s = np.arange(n)
     best = agents.solve(random_walk(n))
     assert np.abs(best.values + n * (n + 1) - s * (s + 1)).max() <= best.error_bound <= 1e-6
 
