@@ -51,8 +51,7 @@ def _tell_predecessors(table: ModelTable, state: int, change: float) -> None:
     index = model.first_entrance[np.uint64(state)]
     while index != END and change > threshold:
         link = model.links[index]
-        if change * link["probability"] > threshold:
-            promote(queue, link["state"], change * link["probability"])
+        promote(queue, link["state"], change * link["probability"], threshold)
         index, threshold = link["neighbour"], threshold + rise
 
 

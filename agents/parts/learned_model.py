@@ -16,7 +16,7 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition, overtime
 from rlzoo.core.types import Floats, Ints
 
-END = 0  # link 0 is never used, so a fresh list is empty
+END = 0  # link 0 stays blank, so a fresh list is empty
 _PAIR = np.dtype([("reward", "f8"), ("tries", "i8"), ("first", "u4")])
 _LINK = np.dtype(
     [
@@ -64,6 +64,8 @@ class LearnedModel(NamedTuple):
         """Whether the kernels would stay inside the arrays, and reach the end of each list."""
         size, n_states = self.size[0], len(self.pairs)
         if not 0 < size < len(self.links) or self.pairs["tries"].min() < 0:
+            return False
+        if any(self.links[END].item()):
             return False
         links = self.links[1:size]
         bounds: list[tuple[Any, Any]] = [
@@ -147,10 +149,13 @@ def _copy_pairs(
 def estimated_return(model: LearnedModel, pair: Any, gamma: float, values: Floats) -> float:
     """R̂(s,a) + γ Σ T̂(s,a,s′) V(s′), for one of `model.pairs`."""
     future, index = 0.0, pair["first"]
-    while index != END:
-        link = model.links[index]
-        future += link["probability"] * values[link["next_state"]]
-        index = link["sibling"]
+    while True:
+        for _ in range(2):  # END adds nothing and leads to itself, so short lists need no jump
+            link = model.links[index]
+            future += link["probability"] * values[link["next_state"]]
+            index = link["sibling"]
+        if index == END:
+            break
     return pair["reward"] + gamma * future
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlzoo.core.hints import larger, pick
 from rlzoo.core.kernel import kernel
 from rlzoo.core.types import Floats, Ints
 
@@ -24,13 +25,12 @@ class PriorityQueue(NamedTuple):
 
 
 @kernel
-def promote(queue: PriorityQueue, state: int, priority: float) -> None:
-    """priority(s) ← max(priority(s), `priority`)."""
+def promote(queue: PriorityQueue, state: int, priority: float, threshold: float = 0.0) -> None:
+    """priority(s) ← max(priority(s), `priority`), if that is above a threshold."""
     place: int = np.int64(queue.places[state])  # type: ignore[assignment]
-    if priority > queue.priorities[np.uint64(place)]:
-        if place == 0:
-            place = queue.size[0] = queue.size[0] + 1
-        _rise(queue, place, state, priority)
+    if priority > larger(threshold, queue.priorities[np.uint64(place)]):
+        queue.size[0] = size = queue.size[0] + (place == 0)
+        _rise(queue, pick(place == 0, size, place), state, priority)
 
 
 @kernel
