@@ -7,14 +7,14 @@ choice of move in `search.py`.
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from importlib import resources
 from typing import Any, Self
 
 import numpy as np
 
-from rlzoo.agents.agent import Agent, Budget, Report
+from rlzoo.agents.agent import Budget, Report
+from rlzoo.agents.board_games.player import BoardGamePlayer
 from rlzoo.core import checks
-from rlzoo.core.files import Archive, read_archive
+from rlzoo.core.files import Archive
 from rlzoo.core.kernel import specialised
 from rlzoo.core.stream import new_stream
 from rlzoo.envs.backgammon.board import START, checked_dice, to_id, unfinished
@@ -27,10 +27,9 @@ from .learning import BATCH_GAMES, Table, learn_from_batch, new_batch, new_works
 from .network import OUTPUTS, aligned, new_activity, predict
 
 _GAMES_BETWEEN_REPORTS = 100
-_CACHED = ("_room", "_best_play")
 
 
-class TDGammon(Agent):
+class TDGammon(BoardGamePlayer):
     """A backgammon player, trained by `rlzoo.train(agent, game, episodes=…)`.
 
     Args:
@@ -51,7 +50,8 @@ class TDGammon(Agent):
     """
 
     table: Table
-    two_sided = True
+    derived = ("_room", "_best_play")
+    reads_matches = True
 
     def __init__(
         self,
@@ -94,17 +94,9 @@ class TDGammon(Agent):
             self.table = self.table._replace(batch=new_batch(self.table.weights))
 
     @classmethod
-    def make(cls, env: Any, **settings: Any) -> Self:
-        """It knows its game, so it needs no `env`."""
-        return cls(**settings)
-
-    @classmethod
     def pretrained(cls, plies: int = 1) -> Self:
         """The network that comes with rlzoo: 160 hidden units, with features."""
-        with resources.as_file(resources.files(__package__) / "pretrained.npz") as path:
-            archive = read_archive(path)
-        archive.facts["settings"]["plies"] = plies
-        return cls.from_archive(archive)
+        return cls._shipped(__package__, plies=plies)
 
     def choose(self, position_id: str, dice: tuple[int, int], plies: int = 1) -> str:
         """The Position ID after the best play of a roll, with the opponent now on roll.
@@ -159,15 +151,10 @@ class TDGammon(Agent):
         """Take on what a saved agent with the same settings had learned."""
         super().restore(archive)
         self.table = self.table._replace(weights=_placed(self.table.weights))
-        for name in _CACHED:
-            vars(self).pop(name, None)
 
     def new_search(self) -> search.Search:
         """Room for `search.choose`, for one thread."""
         return search.new_search(self.table.weights, self.table.fixed_colours)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in _CACHED}
 
     @cached_property
     def _room(self) -> search.Search:

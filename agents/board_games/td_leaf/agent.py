@@ -5,14 +5,14 @@ The rule is in `learning.py`, and the search in `rlzoo.core.games.search`.
 
 import math
 from functools import cached_property
-from importlib import resources
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rlzoo.agents.agent import Agent, Budget, Report
+from rlzoo.agents.agent import Budget, Report
+from rlzoo.agents.board_games.player import BoardGamePlayer
 from rlzoo.core import checks
-from rlzoo.core.files import Archive, read_archive
+from rlzoo.core.files import Archive
 from rlzoo.core.games.search import DEEPEST, Search
 from rlzoo.core.games.searchable import SearchableGame, Searcher
 from rlzoo.core.kernel import specialised
@@ -26,7 +26,7 @@ from .learning import Record, Table, self_play
 _NODES_BETWEEN_REPORTS = 1_000_000
 
 
-class TDLeaf(Agent):
+class TDLeaf(BoardGamePlayer):
     """A checkers player, trained by `rlzoo.train(agent, game, episodes=…)`.
 
     For another `SearchableGame`, make a subclass whose `game` is that class.
@@ -45,7 +45,7 @@ class TDLeaf(Agent):
 
     game: ClassVar[type[SearchableGame]] = CheckersGame
     table: Table
-    two_sided = True
+    derived = ("searcher",)
 
     def __init__(
         self,
@@ -79,17 +79,9 @@ class TDLeaf(Agent):
         )
 
     @classmethod
-    def make(cls, env: Any, **settings: Any) -> Self:
-        """It knows its game, so it needs no `env`."""
-        return cls(**settings)
-
-    @classmethod
     def pretrained(cls, depth: int = 4) -> Self:
         """The checkers evaluation that comes with rlzoo, searched to this depth."""
-        with resources.as_file(resources.files(__package__) / "pretrained.npz") as path:
-            agent = cls.from_archive(read_archive(path))
-        agent.depth = depth
-        return agent
+        return cls._shipped(__package__, depth=depth)
 
     @property
     def depth(self) -> int:
@@ -99,7 +91,7 @@ class TDLeaf(Agent):
     @depth.setter
     def depth(self, depth: int) -> None:
         self.settings["depth"] = checks.integer("depth", depth, 1, DEEPEST)
-        vars(self).pop("searcher", None)
+        self._drop_derived()
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -147,7 +139,3 @@ class TDLeaf(Agent):
         checks.integer("training_depth", int(saved["table.training_depth"]), 1, DEEPEST)
         checks.floats("its weights", saved["table.weights"], (None,))
         super().restore(archive)
-        vars(self).pop("searcher", None)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "searcher"}
