@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from rlzoo.core.kernel import interpreted
+
 from .board import (
     CHECKERS,
+    OFF,
     START,
     Board,
     Dice,
@@ -26,6 +29,7 @@ from .inputs import BLACK, N_INPUTS, WHITE, Singles, decode, encode, write_input
 from .moves import notation, results
 
 NAMES = ("White", "Black")
+_roll = interpreted(roll)
 _PARTS = {"observation", "dice"}
 _RESULTS = ("a game, 1 point", "a gammon, 2 points", "a backgammon, 3 points")
 
@@ -56,7 +60,7 @@ class Match:
     def play(self, action: int, rng: np.random.Generator) -> None:
         """Make one of the legal plays, and roll for the other player."""
         self._last = (self.board, self.dice, action)
-        self._begin(self.results[action], 1 - self.turn, roll(rng.random()))
+        self._begin(self.results[action], 1 - self.turn, _roll(rng.random()))
 
     def observation(self) -> dict[str, np.ndarray]:
         """What both players see."""
@@ -80,9 +84,9 @@ class Match:
 
     def _begin(self, board: Board, turn: int, dice: Dice) -> None:
         self.board, self.turn, self.dice = board, turn, dice
-        self.points: float = points_lost(board) * (-1 if turn == WHITE else 1)
-        self.over = bool(self.points)
-        self.results = board[None, ::-1].copy() if self.points else results(board, dice)
+        self.over = board.item(1, OFF) == CHECKERS
+        self.points: float = points_lost(board) * (-1 if turn == WHITE else 1) if self.over else 0
+        self.results = board[None, ::-1].copy() if self.over else results(board, dice)
 
 
 def _written(dice: Dice) -> str:
@@ -98,7 +102,9 @@ def observation_spaces() -> dict[str, spaces.Space[Any]]:
 
 
 def read_observation(observation: Any) -> tuple[Board, int, Dice]:
-    """The board, the colour on roll and the dice."""
+    """The board, the colour on roll and the dice: from an observation, or from the `Match`."""
+    if isinstance(observation, Match) and not observation.over:
+        return observation.board, observation.turn, observation.dice
     if not (isinstance(observation, Mapping) and observation.keys() >= _PARTS):
         raise TypeError(f"observation must come from Backgammon-v0, not {observation!r:.60}")
     inputs = np.array(observation["observation"], np.float32)

@@ -46,6 +46,8 @@ class Policy:
         q_values: Gives its own (S, A) values of the actions, if it has any.
         may_vary: Whether its answers may be random, so that `answer` must be asked many times.
         by_state: Whether it goes by the state itself, even where a wrapper shows features.
+        reads_matches: Whether, in a game in turns, `act` takes the `Match` in place of an
+            observation of it, which then need not be written and read back.
     """
 
     horizon: int | None = None
@@ -53,6 +55,7 @@ class Policy:
     q_values: Callable[[], Floats] | None = None
     may_vary = True
     by_state = False
+    reads_matches = False
 
     def __init__(self, spaces: Spaces) -> None:
         self.spaces = spaces
@@ -177,8 +180,8 @@ class Random(Policy):
     def act(self, observation: Any, mask: Any) -> Any:
         space = self.spaces.action_space
         if isinstance(space, Discrete):
-            legal = range(space.n) if mask is None else np.flatnonzero(mask)
-            return int(space.start + legal[int(self.rng.random() * len(legal))])
+            legal = range(space.n) if mask is None else np.flatnonzero(np.not_equal(mask, 0))
+            return int(space.start) + int(legal[int(self.rng.random() * len(legal))])
         if self._sampler is None:
             self._sampler = copy.deepcopy(space)
             self._sampler.seed(int(self.rng.integers(2**63)))

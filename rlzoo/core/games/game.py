@@ -57,8 +57,9 @@ class Game(Drawn):
     def seat(self, player: int | str) -> int:
         """0 or 1, from that number or from the player's name."""
         names = self.possible_agents
-        checks.choice("player", player, [*names, 0, 1])
-        return names.index(player) if isinstance(player, str) else int(player)
+        if isinstance(player, str) and player in names:
+            return names.index(player)
+        return int(checks.choice("player", player, [*names, 0, 1]))
 
     def view(self, opponent: Policy, player: int, render_mode: str | None = None) -> "View":
         """One player's side of a copy of the game, as `gym.make` gives it, with no time limit."""

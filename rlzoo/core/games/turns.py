@@ -104,8 +104,7 @@ class TurnGame(Game, AECEnv):
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """What a player sees."""
         match, mask = self.match, np.zeros(self._n_actions, np.int8)
-        moving = agent == self.possible_agents[match.turn] or self.seat(agent) == match.turn
-        if moving and not match.over:
+        if self.seat(agent) == match.turn and not match.over:
             mask[: len(match.results)] = 1
         return {**match.observation(), "action_mask": mask}
 
@@ -154,12 +153,14 @@ class TurnView(View):
 
     Attributes:
         for_scoring: Whether its games are `scored` ones, unless it draws them for someone to see.
+        shows_match: Whether its observations may be the `Match` itself, for a player who reads one.
 
     Args:
         aec: The PettingZoo environment to step, if that is not `game` itself.
     """
 
     for_scoring = True
+    shows_match = False
 
     def __init__(
         self,
@@ -188,6 +189,8 @@ class TurnView(View):
         else:
             self._aec.reset(seed=int(self.np_random.integers(2**31)), options=options)
         self.opponent.begin(self.np_random)
+        plain = isinstance(self._aec, TurnGame) and self._aec.follows_its_rules()
+        self._readable = plain and unchanged(self._aec.match, "rlzoo", "observation")
         self._owed, self._over = 0.0, False
         return self._reply()
 
@@ -198,9 +201,9 @@ class TurnView(View):
         if not self._ended():  # as it may have, by the opponent's first move
             self._move(action)
         observation, info = self._reply()
-        reward, self._owed, self._over = self._owed, 0.0, self._ended()
-        ends = self._aec.terminations[self._name], self._aec.truncations[self._name]
-        return observation, reward, bool(ends[0]), bool(ends[1]), info
+        ends = bool(self._aec.terminations[self._name]), bool(self._aec.truncations[self._name])
+        reward, self._owed, self._over = self._owed, 0.0, True in ends
+        return observation, reward, *ends, info
 
     def action_masks(self) -> Bools:
         """The legal actions now, under the name that sb3-contrib's MaskablePPO looks for."""
@@ -227,25 +230,27 @@ class TurnView(View):
         self._aec.step(action)
         self._owed += float(self._aec.rewards[self._name])
 
-    def _look(self, name: str) -> tuple[Any, Any]:
+    def _look(self, name: str, reads_matches: bool) -> tuple[Any, Any]:
+        if reads_matches and self._readable:
+            return self._aec.match, None
         observation = self._aec.observe(name)
         return observation, mask_in(observation, self._aec.infos[name])
 
     def _reply(self) -> tuple[Any, dict[str, Any]]:
-        self._passed = []
+        aec, opponent, game, self._passed = self._aec, self.opponent, self.game, []
         while True:
             if self.render_mode == "human":
                 self.render()
-            if self._ended() or self._aec.agent_selection == self._name:
+            if (ended := self._ended()) or aec.agent_selection == self._name:
                 break
             if self.render_mode == "rgb_array":
                 self._passed.append(self.picture())
-            reply = self.opponent.act(*self._look(self._aec.agent_selection))
-            if isinstance(self.game, TurnGame):
-                checks.integer("the opponent's action", reply, 0, len(self.game.match.results) - 1)
+            reply = opponent.act(*self._look(aec.agent_selection, opponent.reads_matches))
+            if isinstance(game, TurnGame):
+                checks.integer("the opponent's action", reply, 0, len(game.match.results) - 1)
             self._move(reply)
-        observation, mask = self._look(self._name)
-        if mask is not None and self._ended() and not mask.any():  # a mask always allows something
+        observation, mask = self._look(self._name, self.shows_match)
+        if mask is not None and ended and not mask.any():  # a mask always allows something
             mask = (np.arange(len(mask)) == 0).astype(np.int8)
         self._mask = mask
         return observation, {} if mask is None else {"action_mask": mask}

@@ -59,6 +59,13 @@ class Tabulates(Protocol):
 
 
 @runtime_checkable
+class ReadsMatches(Protocol):
+    """A player of a game in turns whose `act` may take the `Match` itself."""
+
+    reads_matches: bool
+
+
+@runtime_checkable
 class Plans(Protocol):
     """An agent that makes more updates than it takes steps, and counts them."""
 

@@ -15,7 +15,7 @@ from rlzoo.core.single.wrappers import unchanged
 from rlzoo.core.spaces import Spaces, codec, first_member
 from rlzoo.core.types import Bools
 
-from .forms import Acts, Forgets, Remembers, Tabulates
+from .forms import Acts, Forgets, ReadsMatches, Remembers, Tabulates
 
 
 def acts_as_written(agent: object) -> bool:
@@ -38,6 +38,8 @@ class Greedy(Policy):
         self.may_vary, self._game, self._keywords = not acts_as_written(agent), game, keywords
         self.agent = copy.deepcopy(agent) if self.may_vary else agent
         self._forgets = self.may_vary and isinstance(agent, Forgets)
+        if not self.may_vary and isinstance(agent, ReadsMatches):
+            self.reads_matches = agent.reads_matches
 
     def begin(self, rng: np.random.Generator) -> None:
         if self._forgets:

@@ -212,8 +212,10 @@ class Scorer:
 
     def _match(self, game: Game, mine: Policy, theirs: Policy, seat: int, at_best: bool) -> Score:
         count = self.episodes or (1000 if game.in_turns else 200)
+        if isinstance(view := game.scoring_view(theirs, seat), TurnView):
+            view.shows_match = mine.reads_matches
         score, returns = sample(
-            game.scoring_view(theirs, seat),
+            view,
             mine,
             game.gamma,
             self.horizon,

@@ -10,6 +10,7 @@ from rlzoo.agents import TDGammon
 from rlzoo.core.drawing.window import Input
 from rlzoo.envs.backgammon import drawing
 from rlzoo.envs.backgammon.hand import Hand
+from rlzoo.envs.backgammon.match import Match
 from rlzoo.lab.showing.viewer import Screen
 
 
@@ -90,3 +91,14 @@ def test_a_whole_game_can_be_played_with_the_mouse(monkeypatch):
     history = rlzoo.play(gym.make("Backgammon-v0"), "human", episodes=1, seed=0)
     assert (len(set(boards)), history.lengths.tolist()) == (1, [len(boards)])
     assert history.returns[0] < 0  # always moving the lowest checker loses to TD-Gammon
+
+
+def test_reading_the_match_changes_no_score_and_bypasses_no_override(game, monkeypatch):
+    seen, observe = [], Match.observation
+    white, black = TDGammon(8, seed=0), TDGammon(8, seed=1)
+    direct = rlzoo.evaluate(game, white, opponent=black, episodes=10)
+    monkeypatch.setattr(
+        Match, "observation", lambda match: seen.append(match.turn) or observe(match)
+    )
+    assert rlzoo.evaluate(game, white, opponent=black, episodes=10) == direct
+    assert set(seen) == {0, 1}
