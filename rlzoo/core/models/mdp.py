@@ -15,15 +15,9 @@ from rlzoo.core.types import Bools, Floats, PathLike
 
 from . import outcome_rows, semi_markov, sharing
 from . import readers as layouts
+from .checking import MISFIT, checked_durations, checked_pairs, checked_start
 from .labels import Labels, restored, storable
-from .outcomes import (
-    BYTES_PER_OUTCOME,
-    ROW_TOLERANCE,
-    Outcomes,
-    end_at_terminal,
-    frozen,
-    rescale_rows,
-)
+from .outcomes import BYTES_PER_OUTCOME, Outcomes, end_at_terminal, frozen
 from .pairs import Pairs, find_pair, mark_terminal
 
 _COPIES = 4  # shared rows are copied out for analysis if the model grows by no more than this
@@ -80,15 +74,20 @@ class MDP:
         self.n_states, self.n_actions = pairs.n_states, n_actions
         self.state_labels = range(self.n_states) if labels[0] is None else labels[0]
         self.action_labels = range(self.n_actions) if labels[1] is None else labels[1]
-        self.pairs = self._checked(pairs, np.inf if normalize else ROW_TOLERANCE)
-        self.durations = None if durations is None else self._timed(pairs.outcomes, durations)
+        if min(shape := (self.n_states, n_actions)) < 1:
+            raise ValueError("a model needs at least one state and one action")
+        if (len(self.state_labels), len(self.action_labels)) != shape:
+            raise ValueError(MISFIT)
+        self.pairs, self.durations = checked_pairs(pairs, n_actions, normalize, self.describe), None
+        if durations is not None:
+            self.durations = checked_durations(durations, pairs.outcomes, self.pairs, self.describe)
         self.terminal = np.empty(self.n_states, np.bool_)
         for array in self.pairs[1:]:
             array.flags.writeable = False  # so that one compiled version serves every model
         mark_terminal(self.pairs, self.terminal)
         if self.terminal.any():
             end_at_terminal(self.pairs.outcomes, self.terminal)
-        self.start = self._start_distribution(start)
+        self.start = checked_start(start, self.terminal)
         self._freeze()
 
     @classmethod
@@ -237,7 +236,7 @@ class MDP:
 
     def with_start(self, start: ArrayLike) -> "MDP":
         """The same model from another start: a state, or a probability for each."""
-        return self._replace(start=self._start_distribution(start))
+        return self._replace(start=checked_start(start, self.terminal))
 
     def with_mask(self, mask: Bools) -> "MDP":
         """The same model with fewer legal actions. The others keep their rows."""
@@ -476,79 +475,3 @@ class MDP:
     def _check_room(self, n_bytes: int, name: str) -> None:
         what = f"spelling out the {name} of {self.n_states:,} states by {self.n_actions:,} actions"
         checks.memory(n_bytes, what, "the planners do without, and `transitions` gives one row")
-
-    def _checked(self, pairs: Pairs, tolerance: float) -> Pairs:
-        kinds = (np.int64, np.float64, np.int32, np.float64, np.bool_)
-        columns = zip(pairs.outcomes, kinds, strict=True)
-        outcomes = Outcomes(*(np.require(array, kind, ["C", "W"]) for array, kind in columns))
-        pairs, shape = pairs._replace(outcomes=outcomes), (self.n_states, self.n_actions)
-        if min(shape) < 1:
-            raise ValueError("a model needs at least one state and one action")
-        if not (free := pairs.first[1:] != pairs.first[:-1]).all():
-            raise self._stuck(free)
-        if (
-            not pairs.fits(self.n_actions)
-            or (len(self.state_labels), len(self.action_labels)) != shape
-        ):
-            raise ValueError("the model's arrays and labels do not fit its states and actions")
-        if not pairs.legal.all() and not (free := pairs.some(pairs.legal)).all():
-            raise self._stuck(free)
-        if not (sound := np.isfinite(pairs.rewards)).all():
-            pair = sound.argmin()
-            raise ValueError(f"{self._place(pairs, pair)}: a reward is {pairs.rewards[pair]:g}")
-        needed = np.ones(len(outcomes.offsets) - 1, np.bool_) if pairs.shared else pairs.legal
-        if (row := rescale_rows(outcomes, frozen(needed), self.n_states, tolerance)) >= 0:
-            user = (pairs.rows == row).argmax() if pairs.shared else row
-            raise ValueError(f"{self._place(pairs, user)}: {self._fault(outcomes, row)}")
-        if outcomes.probabilities.min() > 0:
-            return pairs
-        return pairs._replace(outcomes=outcomes.keep(outcomes.probabilities > 0))
-
-    def _stuck(self, free: Bools) -> ValueError:
-        place = self.describe(int(free.argmin()))
-        return ValueError(f"{place} has no legal action; give it one or make it terminal")
-
-    def _place(self, pairs: Pairs, pair: Any) -> str:
-        return self.describe(int(pairs.states_of(pair)), int(pairs.actions_of(pair)))
-
-    def _timed(self, given: Outcomes, durations: ArrayLike) -> Floats:
-        """The durations of the outcomes that were kept."""
-        times = layouts.numbers("durations", durations)
-        if times.shape != np.shape(given.probabilities):
-            raise ValueError(f"durations must be one for each outcome, not shaped {times.shape}")
-        if self.pairs.shared or len(self.pairs.actions):
-            raise ValueError("durations need a row for every state and action")
-        times = times[np.asarray(given.probabilities) > 0]
-        if not (sound := (times > 0) & (times < np.inf)).all():
-            place = self._place(self.pairs, self.pairs.outcomes.rows()[sound.argmin()])
-            raise ValueError(
-                f"{place}: durations must be finite and above 0, not {times[sound.argmin()]:g}"
-            )
-        return times
-
-    def _fault(self, outcomes: Outcomes, row: int) -> str:
-        span = slice(*outcomes.offsets[row : row + 2])
-        for p, next_state, reward, _ in zip(*(c[span] for c in outcomes[1:]), strict=True):
-            if not 0 <= p < np.inf:
-                return f"a probability is {p:g}"
-            if not 0 <= next_state < self.n_states:
-                return f"next state {next_state} is not from 0 to {self.n_states - 1}"
-            if not np.isfinite(reward):
-                return f"a reward is {reward:g}"
-        total = outcomes.probabilities[span].sum()
-        advice = "from_arrays can rescale rows with normalize=True" if total else "mask the action"
-        return f"its probabilities sum to {total:.8g}, not 1 ({advice})"
-
-    def _start_distribution(self, start: ArrayLike | None) -> Floats:
-        if start is None:
-            weights = (self.terminal if self.terminal.all() else ~self.terminal).astype(np.float64)
-            return weights / weights.sum()
-        if np.ndim(start) == 0:
-            weights = np.zeros(self.n_states)
-            weights[checks.integer("start", start, 0, self.n_states - 1)] = 1
-            return weights
-        weights = checks.floats("start", start, (self.n_states,))
-        total = weights.sum()
-        if weights.min() < 0 or abs(total - 1) > ROW_TOLERANCE:
-            raise ValueError("start must be a state, or a probability for each that sums to 1")
-        return weights if abs(total - 1) < 1e-14 else weights / total

@@ -57,18 +57,8 @@ class Matrix(NamedTuple):
             firsts = np.full(self.width, -1)
             _note_rows(self.columns, firsts)
             return self.columns.copy(), firsts
-        if self.n_rows > 4096:  # equal rows show up in a sample, as equal birthdays do
-            count = 4 * int(self.n_rows**0.5)
-            places = (np.arange(count) ** 2 * 0.6180339887498949 % 1 * len(self.entries)).astype(
-                int
-            )
-            sample = np.searchsorted(
-                self.offsets, np.sort(places).astype(self.offsets.dtype), "right"
-            )
-            prints = np.empty(count)
-            _fingerprints(self, sample - 1, self._weights(), prints)
-            if count - len(np.unique(prints)) < 4 * _SAVING:
-                return None
+        if self.n_rows > 4096 and self._estimate_distinct() > self.n_rows / _SAVING:
+            return None
         after, room, weights = np.empty(self.n_rows, np.int32), 4096, self._weights()
         while True:
             slots, firsts = np.full(4 * room, -1, np.int32), np.empty(room, np.int64)
@@ -90,6 +80,20 @@ class Matrix(NamedTuple):
         for column in (p, next_states):
             column.resize(size, refcheck=False)
         return Outcomes(offsets, p, next_states, np.zeros(size), np.zeros(size, np.bool_))
+
+    def _estimate_distinct(self) -> float:
+        """From the rows that a sample meets once and twice (Chao, 1984).
+
+        A few rows that are very common, such as those that restart a race, do not mislead it.
+        """
+        count = 4 * int(self.n_rows**0.5)
+        places = np.sort(np.arange(count) ** 2 * 0.6180339887498949 % 1) * len(self.entries)
+        sample = np.searchsorted(self.offsets, places.astype(self.offsets.dtype), "right")
+        prints = np.empty(len(sample := np.unique(sample - 1)))
+        _fingerprints(self, sample, self._weights(), prints)
+        meetings = np.unique(prints, return_counts=True)[1]
+        once, twice = (np.count_nonzero(meetings == times) for times in (1, 2))
+        return float(len(meetings) + once * (once - 1) / (2 * twice + 2))
 
     def _is_deterministic(self) -> bool:
         fits = len(self.columns) == self.n_rows >= _SAVING * self.width
@@ -324,10 +328,19 @@ def _number_rows(
 def _gather(matrix: Matrix, rows: Ints, offsets: Ints, p: Floats, next_states: Ints) -> int:
     end = np.uint64(0)
     for i, row in enumerate(rows):
-        begin = np.uint64(matrix.offsets[row])
-        for k in range(begin, np.uint64(matrix.offsets[row + 1])):
-            p[end] = matrix.entries[k]
-            next_states[end] = matrix.columns[k] if len(matrix.columns) else np.int32(k - begin)
-            end += np.uint64(matrix.entries[k] != 0)
+        begin, whole = np.uint64(matrix.offsets[row]), len(matrix.columns) == 0
+        size = np.uint64(matrix.offsets[row + 1]) - begin
+        if whole:  # a dense row with no zero is copied many entries at a time
+            for k in range(size):
+                whole &= matrix.entries[begin + k] != 0
+        if whole:
+            for k in range(size):
+                p[end + k], next_states[end + k] = matrix.entries[begin + k], k
+            end += size
+        else:
+            for k in range(begin, begin + size):
+                p[end] = matrix.entries[k]
+                next_states[end] = matrix.columns[k] if len(matrix.columns) else np.int32(k - begin)
+                end += np.uint64(matrix.entries[k] != 0)
         offsets[i + 1] = end
     return np.int64(end)  # type: ignore[return-value]
