@@ -48,7 +48,7 @@ class Survey(NamedTuple):
 def survey(mdp: MDP, rewards: Rewards | None = None) -> Survey:
     """Find an `unshared` model's structure. Raises `EndlessGainError` if it offers endless gain."""
     rewards = rewards or expected_rewards(mdp)
-    potential, allowed = np.zeros(mdp.n_states), mdp.pairs.legal.copy()
+    potential, allowed = np.broadcast_to(0.0, mdp.n_states), mdp.pairs.legal.copy()
     if mdp.gamma < 1:
         return Survey(rewards, _complete_order(mdp, rewards.means), None, potential)
 
@@ -63,7 +63,7 @@ def survey(mdp: MDP, rewards: Rewards | None = None) -> Survey:
         if best.gains.max() > 0:
             raise _endless_gain(mdp, int(best.gains.argmax()))
         if (even := mdp.pairs.some(mixed) & (best.gains == 0)).any():
-            potential[even], resting[even] = best.bias[even], best.policy[even]
+            potential, resting[even] = np.where(even, best.bias, 0), best.policy[even]
             rewards = shaped_rewards(mdp, rewards, potential)
             free = rewards.means >= -1e-10 * magnitude(potential)
             rewards.means[(free & mixed & mdp.pairs.spread(even)) | inside] = 0

@@ -6,6 +6,8 @@ that can linger almost for ever would collect margins without limit, so no value
 that it leads to: where play can linger, the values level off, and are then exactly equal.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rlzoo.core.kernel import kernel
@@ -25,7 +27,15 @@ def is_made_ceiling(
         choices: Each node's likely best row.
         slack: The relative rounding of a backup.
     """
-    terms = packed.rows, packed.leaks, packed.first_rows, choices.copy(), upper, margin, slack
+    terms = (
+        packed.rows,
+        packed.leaks,
+        packed.first_rows,
+        choices.astype(np.uint32),
+        upper,
+        margin,
+        slack,
+    )
     done = 0
     while done < sweeps:
         if not _back_up_all(*terms):
@@ -38,7 +48,7 @@ def is_made_ceiling(
 
 @kernel(fastmath={"contract"})
 def _excess(
-    rows: Rows, leaks: Floats, row: int, own: float, upper: Floats, slack: float
+    rows: Rows, leaks: Floats, row: Any, own: float, upper: Floats, slack: float
 ) -> tuple[float, float]:
     """At least Q − U, and a value that Q cannot exceed unless U does.
 
@@ -67,7 +77,7 @@ def _back_up_all(
     """Raise or lower each value to its backup and a margin. Tells if any had to rise."""
     risen = False
     for node in range(np.uint64(len(upper))):
-        own, most, cap, choice = upper[node], -np.inf, np.inf, choices[node]
+        own, most, cap, choice = upper[node], -np.inf, np.inf, first_rows[node]
         for row in range(first_rows[node], first_rows[node + np.uint64(1)]):
             excess, top = _excess(rows, leaks, row, own, upper, slack)
             if excess > most:
@@ -92,5 +102,5 @@ def _raise_chosen(
     for _ in range(sweeps):
         for node in range(np.uint64(len(upper))):
             own = upper[node]
-            excess, top = _excess(rows, leaks, choices[node], own, upper, slack)
+            excess, top = _excess(rows, leaks, np.uint64(choices[node]), own, upper, slack)
             upper[node] = min(own + (excess + margin), top) if excess > 0 else own

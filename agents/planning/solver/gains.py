@@ -3,9 +3,9 @@
 import numpy as np
 
 from rlzoo.agents.planning.analysis.graphs import end_components, surely_ending
-from rlzoo.agents.planning.analysis.rewards import expected_rewards, shaped_rewards
+from rlzoo.agents.planning.analysis.rewards import Rewards, expected_rewards, shaped_rewards
 from rlzoo.agents.planning.analysis.survey import Loops
-from rlzoo.agents.planning.parts.bellman import EPSILON, magnitude, pair_values
+from rlzoo.agents.planning.parts.bellman import EPSILON, magnitude, pair_values, rounding
 from rlzoo.agents.planning.parts.solution import Solution
 from rlzoo.core.models.mdp import MDP
 from rlzoo.core.types import Bools, Floats, Ints
@@ -22,25 +22,31 @@ def gain_by_sweeps(mdp: MDP, tolerance: float) -> Solution | None:
     which pays −h and allows only the actions that tie for best (Denardo, 1970).
     """
     rewards, pairs, aim = expected_rewards(mdp), mdp.pairs, aim_for(mdp, tolerance / 100)
-    first = Mixer(mdp, rewards)
-    if (changes := first.narrow(aim)) is None:
+    mixer = Mixer(mdp, rewards)
+    if mixer.narrow(aim) is None:
         return None
-    bias = first.sweeper.values
+    bias, slow = mixer.sweeper.values, mixer.evaluations > 0
+    improvements, sweeps = mixer.sweeper.improvements, mixer.sweeper.sweeps
+    del mixer  # one at a time, for memory's sake
     rises = pair_values(mdp, bias) - pairs.spread(bias)
-    best, slack = pairs.top(rises), min(50 * max(aim, changes.noise), tolerance / 2)
+    best = pairs.top(rises)
+    noise = rounding(rewards.width) * (magnitude(bias) + magnitude(best) + rewards.cancelled)
+    slack = min(50 * max(aim, noise), tolerance / 2)
     paid = np.where(rises >= pairs.spread(best - slack), pairs.spread(-bias), -np.inf)
-    second = Mixer(mdp, rewards._replace(means=paid, cancelled=0.0))
-    if (shift := second.narrow(100 * aim, slow=first.evaluations > 0)) is None:
+    high, gain, rewards = best.max(), (best.min() + best.max()) / 2, Rewards(paid, rewards.width, 0)
+    del best
+    mixer = Mixer(mdp, rewards)
+    if (shift := mixer.narrow(100 * aim, slow)) is None:
         return None
-    low, high = rises[second.sweeper.choices].min(), best.max()
-    gain, mixers = (best.min() + high) / 2, (first.sweeper, second.sweeper)
+    low = rises[mixer.sweeper.choices].min()
+    bias += (shift.low + shift.high) / 2
     return Solution(
         mdp,
-        bias + (shift.low + shift.high) / 2,
-        second.policy(),
-        max(high - gain, gain - low) + 2 * changes.noise,
-        iterations=sum(sweeper.improvements for sweeper in mixers),
-        backups=sum(sweeper.sweeps for sweeper in mixers) * mdp.n_states,
+        bias,
+        mixer.policy(),
+        max(high - gain, gain - low) + 2 * noise,
+        iterations=improvements + mixer.sweeper.improvements,
+        backups=(sweeps + mixer.sweeper.sweeps) * mdp.n_states,
         gains=np.full(mdp.n_states, gain),
     )
 

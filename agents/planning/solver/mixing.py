@@ -18,12 +18,13 @@ from rlzoo.agents.planning.parts.solution import Solution
 from rlzoo.core.models.mdp import MDP
 from rlzoo.core.types import Floats, Ints
 
+from .extrapolation import Extrapolation
 from .packing import Rows
 from .shared import SharedSweeper
 from .sweeps import Sweeper
 
 _POLICY_SWEEPS = 20
-_LONG, _TRAIL = 30, 6  # with rows of so many outcomes, extrapolate after so many sweeps
+_LONG = 30  # outcomes; sweeps of longer rows cost far more than extrapolating them does
 _EVALUATIONS = 40  # exact ones; a model that needs more is left to another method
 _FACTORED = 3_000  # states; a larger discounted model that mixes slowly is better swept in order
 
@@ -44,12 +45,15 @@ class Mixer:
         self.sweeper: Sweeper | SharedSweeper
         if pairs.shared:
             self.sweeper = SharedSweeper(pairs, rewards.means, values, mdp.gamma)
+            rewards = rewards._replace(width=self.sweeper.width)
         else:
             offsets, p, targets, _, _ = pairs.outcomes
             rows = Rows(rewards.means, offsets.view(np.uint64), p, targets.view(np.uint32)).frozen()
-            self.sweeper = Sweeper(rows, pairs.first.astype(np.uint64), values, mdp.gamma, False)
+            self.sweeper = Sweeper(rows, pairs.first.view(np.uint64), values, mdp.gamma, False)
         self._mdp, self._rewards, self.evaluations = mdp, rewards, 0
         self._factors = mdp.gamma == 1 or pairs.shared or mdp.n_states <= _FACTORED
+        lengths = len(pairs.outcomes.rewards) / max(mdp.n_states, len(pairs.outcomes.offsets) - 1)
+        self._trail = Extrapolation(mdp.n_states) if lengths > _LONG else None
         if initial is None:
             self.sweeper.start_greedily()
             self.sweeper.spread(), self.sweeper.spread()
@@ -63,6 +67,8 @@ class Mixer:
         sweeper, paid, exact = self.sweeper, -np.inf if slow else 0, np.inf
         while self._factors or sweeper.sweeps < 300:
             sweeper.values -= sweeper.values.mean()  # small numbers round less
+            if self._trail:
+                self._trail.begin(sweeper.values)
             low, high = sweeper.improve()
             spread, size = high - low, magnitude(sweeper.values) + max(high, -low)
             noise = rounding(self._rewards.width) * (size + self._rewards.cancelled)
@@ -100,17 +106,12 @@ class Mixer:
 
     def _follow(self, spread: float, enough: float) -> tuple[float, float]:
         """Sweep the policy. Returns the last range of changes, and the rate at which it falls."""
-        sweeper, n = self.sweeper, self._mdp.n_states
-        trail = [sweeper.values.copy()] if sweeper.chain_size()[1] > _LONG * n else None
         for _ in range(_POLICY_SWEEPS):
-            before, spread = spread, sweeper.spread()
+            if self._trail and self._trail.advance(self.sweeper.values, enough):
+                return enough, 0.0
+            before, spread = spread, self.sweeper.spread()
             if spread <= enough:
                 break
-            if trail is not None:
-                trail.append(sweeper.values.copy())
-                if len(trail) > _TRAIL:
-                    sweeper.values[:] = _extrapolated(np.array(trail))
-                    trail = [sweeper.values.copy()]
         return spread, spread / before
 
     def _price(self) -> float:
@@ -151,17 +152,6 @@ class Mixer:
             return False
         self.sweeper.adopt(values.astype(np.float64))
         return True
-
-
-def _extrapolated(trail: Floats) -> Floats:
-    """The mixture of some sweeps' results whose changes are most nearly even (Eddy, 1979)."""
-    changes = trail[1:] - trail[:-1]
-    changes -= changes.sum(axis=1, keepdims=True) / trail.shape[1]
-    changes /= np.abs(changes[0]).max() or 1
-    products = changes @ changes.T
-    products.flat[:: len(products) + 1] += 1e-13 * products.trace() + 1e-100
-    weights = np.linalg.solve(products, np.ones(len(products)))
-    return trail[-1] + (weights / weights.sum()) @ (trail[1:] - trail[-1])
 
 
 def _dense_cost(n: int, terms: int) -> float:

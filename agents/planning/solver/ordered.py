@@ -61,23 +61,28 @@ class OrderedSolver:
     def solve(self, tolerance: float) -> tuple[Floats, Floats, float]:
         """Each state's value, a value whose greedy policy earns as much, and the error bound."""
         bound = self._bound_by_change(tolerance)
-        values = lower = self.sweeper.values.copy()
+        values = lower = self.sweeper.values
         if bound == np.inf or (bound > tolerance and self._gamma > 1 - 1e-6):
             lower, upper, values = self._bracket(tolerance)
             if self._steps is None and tolerance < 1e-9:  # so that 1 + 1 is 2 to the last digit
                 self.sweeper.restart(0.0)
                 self.sweeper.follow(self.packed.blocks, _MOST, 0.0)
                 values = self.sweeper.values
-            values = values.clip(lower, upper)
+            values = values.clip(lower, upper, out=self.sweeper.values)
             values[(lower <= 0) & (upper >= 0) & (upper < np.inf)] = 0  # and not −1e-15
-            bound = float(np.maximum(upper - values, values - lower).max()) + self._noise()
-        nodes = self.packed.nodes
-        return np.append(values, 0)[nodes], np.append(lower, 0)[nodes], bound
+            bound = max((upper - values).max(), (values - lower).max()) + self._noise()
+            del upper
+        return self._by_state(values), self._by_state(lower), float(bound)
 
     def policy(self) -> Ints:
         """The action of each state's chosen row."""
-        actions = self._pairs.actions_of(self.packed.origins[self.sweeper.choices])
-        return np.append(actions, 0)[self.packed.nodes]
+        return self._by_state(self._pairs.actions_of(self.packed.origins[self.sweeper.choices]))
+
+    def _by_state(self, of_nodes: np.ndarray) -> np.ndarray:
+        """0 for the states that are not solved."""
+        of_states = of_nodes[self.packed.nodes]
+        of_states[self.packed.nodes < 0] = 0
+        return of_states
 
     def _bound_by_change(self, tolerance: float) -> float:
         """Sweep until one of the first two bounds meets the tolerance, if either applies."""
@@ -107,24 +112,28 @@ class OrderedSolver:
 
     def _bracket(self, tolerance: float) -> tuple[Floats, Floats, Floats]:
         """L, U and an estimate. U may be inf, or further than tolerance if rounding forces."""
-        sweeper, best = self.sweeper, None
+        sweeper, best, least = self.sweeper, None, np.inf
         scale = min(tolerance, magnitude(self.packed.rows.rewards) + 1e-200)
         bonus = max(scale / 40_000, 3.3 * self._noise())
         for _ in range(10):
             self._restart(-bonus)
             self.settle(lambda change: max(change / 8, self._fall) <= -sweeper.bonus / 2)
-            low, choices, floor = sweeper.values.copy(), sweeper.choices.copy(), 3 * self._noise()
+            low, choices, floor = (
+                sweeper.values.copy(),
+                sweeper.choices.astype(np.uint32),
+                3 * self._noise(),
+            )
             proven = self._fall + self._noise() <= bonus
             likely = low if self._steps is None else low + bonus * self._steps
-            if best is None or (proven and best[1][0] == np.inf):
-                best = low, low + np.inf, likely, choices
+            if best is None or (proven and least == np.inf):
+                best = low, np.broadcast_to(np.inf, len(low)), likely, choices
             if bonus < floor:
                 bonus = 1.1 * floor
                 continue
             upper = self._above(low, bonus, scale) if proven else None
             gap = np.inf if upper is None else (upper - low).max()
-            if upper is not None and gap < (best[1] - best[0]).max():
-                best = low, upper, likely, choices
+            if upper is not None and gap < least:
+                best, least = (low, upper, likely, choices), gap
             if gap <= 0.9 * tolerance or bonus <= 1.2 * floor or not proven:
                 break
             sweeper.values[:], sweeper.choices[:], sweeper.bonus = low, choices, -bonus

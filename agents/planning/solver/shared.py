@@ -9,9 +9,15 @@ from rlzoo.core.types import Floats, Ints
 
 from .packing import Rows
 
+_PIECE = 1024  # terms; a longer row is summed in pieces, which rounds far less
+
 
 class SharedSweeper:
-    """What `Sweeper` does for a model with a row for each pair."""
+    """What `Sweeper` does for a model with a row for each pair.
+
+    Attributes:
+        width: A backup rounds no more than one over so many outcomes does.
+    """
 
     def __init__(self, pairs: Pairs, rewards: Floats, values: Floats, gamma: float) -> None:
         offsets, probabilities, targets, _, _ = pairs.outcomes
@@ -24,6 +30,14 @@ class SharedSweeper:
         self._means, self._runs = np.zeros(len(offsets) - 1), np.empty(len(offsets) - 1, np.bool_)
         self._every = self._used = np.arange(len(self._means))
         _find_runs(self.rows, self._runs)
+        # A long row's sum may be further from 1 than its pieces round, so it is divided out.
+        self._scales = np.full(len(self._means), gamma)
+        long = np.flatnonzero((lengths := offsets[1:] - offsets[:-1]) > _PIECE)
+        if len(long):
+            sums, ones = np.empty(len(lengths)), np.ones(max(len(values), len(lengths)))
+            _expect(self.rows, self._runs, long, ones, ones, sums)
+            self._scales[long] /= sums[long]
+        self.width = min(int(lengths.max()), _PIECE) + int(lengths.max()) // _PIECE
 
     def start_greedily(self) -> None:
         """Make the first sweep, from zeros."""
@@ -31,14 +45,14 @@ class SharedSweeper:
 
     def improve(self) -> tuple[float, float]:
         """Back up every state by its best pair. Returns the least and the greatest change."""
-        _expect(self.rows, self._runs, self._every, self._gamma, self.values, self._means)
+        _expect(self.rows, self._runs, self._every, self._scales, self.values, self._means)
         self.improvements, self.sweeps = self.improvements + 1, self.sweeps + 1
         return self._choose()
 
     def spread(self) -> float:
         """Back up every state by its chosen pair. Returns the range of the changes."""
         self.sweeps += 1
-        _expect(self.rows, self._runs, self._used, self._gamma, self.values, self._means)
+        _expect(self.rows, self._runs, self._used, self._scales, self.values, self._means)
         return _follow(self._earned, self._leads, self._means, self.values)
 
     def chain_size(self) -> tuple[int, int]:
@@ -84,18 +98,27 @@ def _find_runs(rows: Rows, runs: np.ndarray) -> None:
 
 @kernel(fastmath={"reassoc", "contract"})
 def _expect(
-    rows: Rows, runs: np.ndarray, wanted: Ints, gamma: float, values: Floats, means: Floats
+    rows: Rows, runs: np.ndarray, wanted: Ints, scales: Floats, values: Floats, means: Floats
 ) -> None:
     for row in wanted:
-        begin, end, total = rows.offsets[row], rows.offsets[row + 1], 0.0
-        if runs[row]:
-            first = np.uint64(rows.targets[begin])
-            for k in range(end - begin):
-                total += rows.probabilities[begin + k] * values[first + k]
-        else:
-            for k in range(begin, end):
-                total += rows.probabilities[k] * values[rows.targets[k]]
-        means[row] = gamma * total
+        begin, last, total = rows.offsets[row], rows.offsets[row + 1], 0.0
+        while begin < last:
+            end, piece = min(begin + np.uint64(_PIECE), last), 0.0
+            if runs[row]:
+                first = np.uint64(rows.targets[begin])
+                for k in range(end - begin):
+                    piece += rows.probabilities[begin + k] * values[first + k]
+            else:
+                for k in range(begin, end):
+                    piece += rows.probabilities[k] * values[rows.targets[k]]
+            begin, total = end, _added(total, piece)
+        means[row] = scales[row] * total
+
+
+@kernel(fastmath={"contract"})
+def _added(total: float, piece: float) -> float:
+    """A sum that the compiler may not merge with the one that gave `piece`."""
+    return total + piece
 
 
 @kernel

@@ -116,19 +116,23 @@ def solve_closely(
 def _solve_ordered(
     mdp: MDP, found: Survey, tolerance: float, initial: Floats | None, shaped: bool = False
 ) -> Solution:
-    finite, values = np.zeros(mdp.n_states, np.bool_), np.full(mdp.n_states, -np.inf)
+    finite = np.zeros(mdp.n_states, np.bool_)
     finite[found.order] = True
     if not len(found.order):
-        return Solution(mdp, values, best_legal(mdp, found.rewards.means), 0.0)
+        endless = np.full(mdp.n_states, -np.inf)
+        return Solution(mdp, endless, best_legal(mdp, found.rewards.means), 0.0)
     order, means = found.order, found.rewards.means
     if mdp.gamma == 1 and mdp.size > _SMALL / 10 and np.count_nonzero(means >= 0) > len(means) / 20:
         order = components_in_turn(mdp.pairs, order)  # where steps are free, nearness says little
     solver = OrderedSolver(mdp, found.rewards, order, found.loops, initial)
-    settled, lower, bound = solver.solve(tolerance)
-    np.add(settled, found.potential, out=values, where=finite)
-    bound += 1e-12 * magnitude(found.potential)  # loops that break even do so only to rounding
+    values, lower, bound = solver.solve(tolerance)
+    values[~finite] = -np.inf
     policy, sweeper = solver.policy(), solver.sweeper
+    work = sweeper.improvements, sweeper.sweeps * len(sweeper.values)
+    del solver, sweeper
     if found.loops is not None:
+        values += found.potential
+        bound += 1e-12 * magnitude(found.potential)  # loops that break even do so only to rounding
         if shaped:
             q = found.rewards.means + transition_matrix(mdp) @ lower
         else:
@@ -136,8 +140,7 @@ def _solve_ordered(
         policy, _ = ending_policy(mdp, found, q)
     elif not finite.all():
         policy = np.where(finite, policy, best_legal(mdp, found.rewards.means))
-    backups = sweeper.sweeps * len(sweeper.values)
-    return Solution(mdp, values, policy, bound, True, sweeper.improvements, backups)
+    return Solution(mdp, values, policy, bound, True, *work)
 
 
 def _refine(rough: Solution, found: Survey, tolerance: float) -> Solution:

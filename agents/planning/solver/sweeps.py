@@ -7,6 +7,7 @@ import numpy as np
 from rlzoo.agents.planning.parts.bellman import magnitude
 from rlzoo.agents.planning.threads import SweepThreads
 from rlzoo.core.kernel import kernel
+from rlzoo.core.models.outcomes import frozen
 from rlzoo.core.types import Floats, Ints
 
 from .packing import Rows
@@ -28,22 +29,21 @@ class Sweeper:
     def __init__(
         self, rows: Rows, first_rows: Ints, values: Floats, gamma: float, in_place: bool
     ) -> None:
-        self.rows, self.first_rows, self.values = rows, first_rows, values
+        self.rows, self.first_rows, self.values = rows, frozen(first_rows), values
         self.choices = first_rows[:-1].copy()
         self.improvements = self.sweeps = 0
         self._gamma, self._in_place = gamma, in_place
         self._threads = SweepThreads(0 if in_place else len(rows.targets))
         self._spare = values if in_place else np.empty_like(values)
-        self._marks, self._changes = np.zeros((2, len(values) if in_place else 0))
         self._policy = Rows.empty(len(values), 0)
-        self._ceilings = np.empty(len(rows.rewards))
+        self._ceilings, self._seen = np.empty(len(rows.rewards)), np.empty_like(values)
         if not in_place:  # some rows may be masked
-            _choose_by_reward(rows, first_rows, self.choices)
+            _choose_by_reward(rows, self.first_rows, self.choices)
         self.restart(0.0)
 
     def restart(self, bonus: float) -> None:
         """Go on from the present values and choices, with a bonus added to every reward."""
-        self.bonus, self._risen, self._seen, self._copied = bonus, 0.0, self.values.copy(), False
+        self.bonus, self._risen, self._seen[:], self._copied = bonus, 0.0, self.values, False
         self._ceilings.fill(np.inf)
 
     def start_greedily(self) -> None:
@@ -53,7 +53,7 @@ class Sweeper:
 
     def improve(self) -> tuple[float, float]:
         """Back up every node by its best row. Returns the least and the greatest change."""
-        rise = float((self.values - self._seen).max())
+        rise = float(np.subtract(self.values, self._seen, out=self._seen).max())
         self._risen += self._gamma * (max(rise, 0.0) if self._in_place else rise)
         margin = 1e-12 * (abs(self._risen) + magnitude(self.values))  # for rounding
         # Synchronous sweeps have rows that sum to 1, and so a second ceiling: r + γ max V.
@@ -93,7 +93,8 @@ class Sweeper:
         (Porteus, 1971). A bolder leap may overshoot, and where play can linger that never heals.
         Returns about the largest change in a last sweep.
         """
-        terms = self._chosen_rows(), blocks, self.values, self._marks, self._changes, sweeps, enough
+        marks, changes = np.zeros((2, np.diff(blocks)[1::2].max(initial=0)))
+        terms = self._chosen_rows(), blocks, self.values, marks, changes, sweeps, enough
         backups, left = _follow_in_place(*terms)
         self.sweeps += -(-backups // len(self.values))
         return left / _STRIDE
@@ -126,8 +127,8 @@ class Sweeper:
             lengths = np.sort(self.rows.offsets[sample + 1] - self.rows.offsets[sample])
             usual = int(lengths[len(lengths) // 2])  # loops of one length are never mispredicted
             while not _gather(self.rows, self.choices, self.bonus, usual, self._policy):
-                guess = (1 + lengths.mean()) * len(self.choices)
-                room = int(max(guess, 2 * len(self._policy.targets)))
+                guess = 1.25 * lengths.clip(usual).mean() * len(self.choices) + 100
+                room = int(max(guess, 1.5 * len(self._policy.targets)))
                 self._policy = Rows.empty(len(self.choices), room)
             self._copied = True
         return self._policy
@@ -178,8 +179,8 @@ def _follow_in_place(
                     break
                 if looks > 2 and 0.5 < ratio < 1 - 1e-6:
                     looks, factor = 1, ratio / (1 - ratio)
-                    for node in range(begin, end):
-                        values[node] = marks[node] = values[node] + factor * changes[node]
+                    for k in range(end - begin):
+                        values[begin + k] = marks[k] = values[begin + k] + factor * changes[k]
         backups, left = backups + done * size, max(left, largest)
     return backups, left
 
@@ -190,9 +191,9 @@ def _look(
 ) -> tuple[float, float]:
     """Note the changes since the last look: the largest, and the least ratio to the one before."""
     largest, ratio = 0.0, 1.0
-    for node in range(begin, end):
-        before, change = changes[node], values[node] - marks[node]
-        marks[node], changes[node] = values[node], change
+    for k in range(end - begin):
+        before, change = changes[k], values[begin + k] - marks[k]
+        marks[k], changes[k] = values[begin + k], change
         own = change / before if abs(before) > least else 1.0
         largest = abs(change) if abs(change) > largest else largest
         ratio = own if own < ratio else ratio
