@@ -4,11 +4,13 @@
 
 Building is timed, except against Storm. Each peer gets its fastest settings that are right to 1e-6.
 `--prism` names a folder with coin2.nm, coin4.nm and csma3_2.nm from the PRISM benchmark suite, and
-`--more` adds larger sizes and other models. `--memory` gives the peak against the model's bytes.
+`--more` adds other sizes and other models. `--memory` gives the peak that Python allocates against
+the model's bytes, and how that ratio changes at ten times the size.
 """
 
 import argparse
 import statistics
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -29,6 +31,21 @@ from scipy import sparse
 from rlzoo import MDP, agents
 
 TOLERANCE = 1e-6
+PROTOCOLS = [
+    ("coin2", "K=16", 'Rmax=? [F "finished"]'),
+    ("coin2", "K=16", 'Pmin=? [F "finished" & "all_coins_equal_1"]'),
+    ("coin4", "K=4", 'Rmax=? [F "finished"]'),
+    ("coin4", "K=4", 'Rmin=? [F "finished"]'),
+    ("coin4", "K=4", 'Pmax=? [F "finished" & !"agree"]'),
+    ("csma3_2", "", 'Rmax=? [F "all_delivered"]'),
+    ("csma3_2", "", 'Rmin=? [F "all_delivered"]'),
+]
+MORE_PROTOCOLS = [
+    ("coin2", "K=40", 'Pmax=? [F "finished" & !"agree"]'),
+    ("coin4", "K=2", 'Pmin=? [F "finished" & "all_coins_equal_1"]'),
+    ("coin4", "K=6", 'Pmin=? [F "finished" & "all_coins_equal_1"]'),
+    ("csma3_2", "", 'Pmax=? [F "collision_max_backoff"]'),
+]
 Jobs = dict[str, Callable[[], object]]
 
 
@@ -131,6 +148,17 @@ def from_prism(path: Path, constants: str, question: str) -> Race:
     return Race(lambda: mdp, agents.solve, storm_jobs(theirs, question, truth))
 
 
+def longer_backoff(path: Path, limit: int, question: str) -> Race:
+    """csma3_2.nm with a higher limit on its exponential backoff, as the suite's others have."""
+    text = path.read_text().replace("int K = 2", f"int K = {limit}")
+    for k in range(3, limit + 1):
+        waits = " + ".join(f"1/{2**k} : (s1'=3) & (bc1'={wait})" for wait in range(2**k))
+        text = text.replace("[] s1=2 & cd1=1", f"[] s1=2 & cd1={k} -> {waits};\n[] s1=2 & cd1=1")
+    with tempfile.TemporaryDirectory() as folder:
+        (longer := Path(folder, path.name)).write_text(text)
+        return from_prism(longer, "", question)
+
+
 def races(prism: Path | None, more: bool) -> Iterator[tuple[str, Callable[[], Race]]]:
     def dense(make: Callable[..., zoo.Afterstates], gamma: float, *size: int) -> Race:
         return against_quantecon(MDP.from_arrays, make(*size).dense(), gamma)
@@ -155,34 +183,63 @@ def races(prism: Path | None, more: bool) -> Iterator[tuple[str, Callable[[], Ra
     yield "Forest, 100,000", partial(flat, zoo.forest, 0.96)
     yield "One wide state", partial(listed, zoo.one_wide_state, 0.95)
     yield "Average: forest, 100,000", lambda: per_step(zoo.forest())
-    for n in (100, 200)[: 1 + more]:
+    for n in (100, 200):
         yield f"Average: queues of {n}", lambda n=n: per_step(zoo.queues(n))
-    for n in (50, 100, 150)[: 1 + 2 * more]:
+    for n in (50, 100, 150):
         yield f"Lake, {n}", partial(on_a_lake, n)
-    for file, constants, question in (
-        (
-            ("coin2", "K=16", 'Rmax=? [F "finished"]'),
-            ("coin2", "K=16", 'Pmin=? [F "finished" & "all_coins_equal_1"]'),
-            ("coin4", "K=4", 'Rmax=? [F "finished"]'),
-            ("coin4", "K=4", 'Rmin=? [F "finished"]'),
-            ("coin4", "K=4", 'Pmax=? [F "finished" & !"agree"]'),
-            ("csma3_2", "", 'Rmax=? [F "all_delivered"]'),
-            ("csma3_2", "", 'Rmin=? [F "all_delivered"]'),
-        )
-        if prism
-        else ()
-    ):
-        yield (
-            f"{file} {question[:4]}",
-            partial(from_prism, prism / f"{file}.nm", constants, question),
-        )
+    if prism:
+        for file, constants, question in PROTOCOLS + MORE_PROTOCOLS * more:
+            name = f"{file} {constants} {question[:4]}".replace("  ", " ")
+            yield name, partial(from_prism, prism / f"{file}.nm", constants, question)
+        for goal in ("Rmax", "Rmin"):
+            question = f'{goal}=? [F "all_delivered"]'
+            yield f"csma3_3 {goal}", partial(longer_backoff, prism / "csma3_2.nm", 3, question)
     if more:
-        yield "Inventory, 300, dense", partial(dense, zoo.inventory, 0.98, 300)
-        yield "Bus engine, 2,000", partial(flat, zoo.bus_engine, 0.9999, 2000)
-        yield "Growth, 500", partial(listed, zoo.growth, 0.99, 500)
-        yield "Average: bus engine, 1,000", lambda: per_step(zoo.bus_engine(1000))
-        yield "Average: light queues of 60", lambda: per_step(zoo.queues(60, (0.3, 0.35, 0.35)))
-        yield "Lake, 70, 80% ice", partial(on_a_lake, 70, 0.8, 3)
+        yield "More: inventory, 300, dense", partial(dense, zoo.inventory, 0.98, 300)
+        yield "More: inventory, 500", partial(shared, zoo.inventory, 0.95, 500, 20)
+        yield "More: car rental of 12", partial(shared, zoo.car_rental, 0.99, 12, 3)
+        yield "More: bus engine, 2,000", partial(flat, zoo.bus_engine, 0.9999, 2000)
+        yield "More: growth, 500", partial(listed, zoo.growth, 0.99, 500)
+        yield "More: household, 200 x 2", partial(listed, zoo.household, 0.98, 200)
+        yield "More: forest, 1,000", partial(flat, zoo.forest, 0.99, 1000)
+        yield "More: queues of 60, discounted", partial(flat, zoo.queues, 0.999, 60)
+        yield "More: average bus engine, 1,000", lambda: per_step(zoo.bus_engine(1000))
+        yield (
+            "More: average light queues of 60",
+            lambda: per_step(zoo.queues(60, (0.3, 0.35, 0.35))),
+        )
+        for size, ice, seed in ((30, 0.9, 7), (70, 0.8, 3), (60, 0.95, 2), (120, 0.88, 11)):
+            yield f"More: lake, {size}, {ice:.0%} ice", partial(on_a_lake, size, ice, seed)
+
+
+def peak(job: Callable[[], agents.Solution]) -> tuple[float, int]:
+    """The most that a job allocates, in units of its model's bytes; and those."""
+    job()
+    tracemalloc.start()
+    size = job().mdp.nbytes
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return most / size, size
+
+
+def compare_sizes() -> None:
+    """Memory is linear if the peak is the same multiple of the model at ten times the size."""
+    for name, make, size, build, gamma in (
+        ("Job search", zoo.job_search, 100_000, MDP.from_afterstates, 0.99),
+        ("Car rental", zoo.car_rental, 20, MDP.from_afterstates, 0.9),
+        ("Growth", zoo.growth, 1000, MDP.from_pairs, 0.95),
+        ("Forest", zoo.forest, 100_000, MDP.from_arrays, 0.96),
+        ("One wide state", zoo.one_wide_state, 20_000, MDP.from_pairs, 0.95),
+        ("Lake", zoo.lake, 100, MDP.from_arrays, 1),
+        ("Average: forest", zoo.forest, 100_000, MDP.from_arrays, 1),
+        ("Average: queues", zoo.queues, 100, MDP.from_arrays, 1),
+    ):
+        solve = agents.average_reward if "Average" in name else agents.solve
+        power = {zoo.car_rental: 4, zoo.growth: 2, zoo.lake: 2, zoo.queues: 2}.get(make, 1)
+        for n in (size, round(size * 10 ** (1 / power))):
+            arrays = make(n)
+            ratio, n_bytes = peak(lambda: solve(build(*arrays, gamma=gamma)))  # noqa: B023
+            report(f"{name}, {n:,}", ratio, 3, f"{n_bytes:,} bytes", at_most=True)
 
 
 def least_time(job: Callable[[], object], within: float = 0.2) -> float:
@@ -206,19 +263,23 @@ def main() -> None:
         if options.words and not any(word in name for word in options.words):
             continue
         build, solve, peers, target = prepare()
+
+        def ours() -> agents.Solution:
+            return solve(build())  # noqa: B023
+
         if options.memory:
-            tracemalloc.start()
-            size = solve(build()).mdp.nbytes
-            report(
-                name, tracemalloc.get_traced_memory()[1] / size, 3, f"{size:,} bytes", at_most=True
-            )
-            tracemalloc.stop()
+            ratio, size = peak(ours)
+            report(name, ratio, 3, f"{size:,} bytes", at_most=True)
             continue
-        assert solve(build()).error_bound <= TOLERANCE
+        assert ours().error_bound <= TOLERANCE
         theirs, how = min((least_time(job), how) for how, job in peers.items())
-        ours = least_time(lambda: solve(build()))  # noqa: B023
-        ratios.append(theirs / ours)
-        report(name, theirs / ours, target, f"{1000 * ours:.2f} ms; {1000 * theirs:.2f} ms, {how}")
+        mine = least_time(ours)
+        for _ in range(4 if theirs < 0.5 else 0):  # by turns, so that a busy spell slows both
+            theirs, mine = min(theirs, least_time(peers[how])), min(mine, least_time(ours))
+        ratios.append(theirs / mine)
+        report(name, theirs / mine, target, f"{1000 * mine:.2f} ms; {1000 * theirs:.2f} ms, {how}")
+    if options.memory and not options.words:
+        compare_sizes()
     if ratios:
         report("Geometric mean", statistics.geometric_mean(ratios), 2)
 
