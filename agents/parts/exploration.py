@@ -22,7 +22,6 @@ from rlzoo.core.stream import Stream, below, uniform
 from rlzoo.core.types import Bools, Floats, Ints
 
 RULES = ("optimistic", "epsilon-greedy", "boltzmann", "greedy")
-_CAPS = np.array([-np.inf, np.inf])
 
 
 class Exploration(NamedTuple):
@@ -102,10 +101,12 @@ def any_best(values: Floats, legal: Bools, stream: Stream) -> int:
     chosen = 0
     for action in range(len(values)):
         short_loop()
-        value = _if_legal(values[action], legal[action])
-        chosen = pick(value >= best, action, chosen)
-        second = larger(second, smaller(value, best))
-        best = larger(best, value)
+        if legal[action]:
+            short_loop()
+            value = values[action]
+            chosen = pick(value >= best, action, chosen)
+            second = larger(second, smaller(value, best))
+            best = larger(best, value)
     return chosen if best > second else _any_from(best, values, legal, stream)
 
 
@@ -115,14 +116,10 @@ def largest(values: Floats, legal: Bools) -> float:
     best = -np.inf
     for action in range(len(values)):
         short_loop()
-        best = larger(best, _if_legal(values[action], legal[action]))
+        if legal[action]:
+            short_loop()
+            best = larger(best, values[action])
     return best
-
-
-@kernel
-def _if_legal(value: float, legal: bool) -> float:
-    """The value of a legal action, or else −∞, found with no jump."""
-    return smaller(_CAPS[np.uint64(legal)], value)
 
 
 @kernel

@@ -29,23 +29,22 @@ class BanditVectorEnv(NativeVectorEnv):
 
     def _advance(self, actions: Ints, rewards: Floats, ends: Bools) -> None:
         copies = (self._words, self._drifted, self._limit, self._lengths)
-        rng, live, spare = self._generator
-        _pull_all(self.env.world, rng, live, spare, *copies, actions, rewards, ends)
+        self._run(_pull_all, (self.env.world, self._generator, *copies, actions, rewards, ends))
 
     @cached_property
     def _generator(self) -> Rewindable:
         return Rewindable.new()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_generator"}
+        return {
+            name: value for name, value in super().__getstate__().items() if name != "_generator"
+        }
 
 
 @kernel
 def _pull_all(
     arms: Arms,
-    rng: np.random.Generator,
-    live: Words,
-    spare: Words,
+    generator: Rewindable,
     words: Words,
     drifted: Floats,
     limit: int,
@@ -59,8 +58,8 @@ def _pull_all(
         own = Arms(arms.means, arms.stds, drifted[i if arms.drift else 0], arms.cost, arms.drift)
         rewards[i] = 0.0
         if ready:  # with this copy's own generator
-            rewind(Rewindable(rng, live, spare), words[i])
-            rewards[i] = pull(own, actions[i], rng)[1]
+            rewind(generator, words[:, i])
+            rewards[i] = pull(own, actions[i], generator.rng)[1]
             for k in range(4):
-                words[i, k] = live[k]
+                words[k, i] = generator.words[k]
         ends[0, i], ends[1, i], lengths[i] = ready, ready and limit == 1, -1 if ready else 0

@@ -14,9 +14,10 @@ from rlzoo.core.drawing.lazy import drawn_by
 from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Simulator
 from rlzoo.core.models.mdp import MDP
-from rlzoo.core.models.outcomes import Outcomes, sample_outcome
+from rlzoo.core.models.outcomes import Outcomes
 from rlzoo.core.single.env import SimulatedEnv, Step
-from rlzoo.core.single.mdp_env import MDPEnv, World
+from rlzoo.core.single.mdp_env import MDPEnv
+from rlzoo.core.single.sampling import World, sample_step
 
 A, B, END = range(3)
 LEFT, RIGHT = range(2)
@@ -39,13 +40,12 @@ def _step(
     world: tuple[World, float], action: int, rng: np.random.Generator
 ) -> tuple[int, float, bool]:
     model, std = world
-    outcomes, state = model.outcomes, model.state
-    index = sample_outcome(outcomes, state[0] * model.n_actions + action, rng.random())
-    reward = outcomes.rewards[index]
+    state = model.state
+    index, reward = sample_step(model, state[0], action, rng.random())
     if state[0] == B:
         reward += std * noise(rng.random(), rng.random())
-    state[0] = outcomes.next_states[index]
-    return int(state[0]), reward, outcomes.terminated[index]
+    state[0] = model.next_states[index]
+    return int(state[0]), reward, model.terminated[index]
 
 
 class MaximizationBiasEnv(MDPEnv):
@@ -87,7 +87,7 @@ class MaximizationBiasEnv(MDPEnv):
 
     def step(self, action: int) -> Step:
         """Take an action."""
-        self._world.state[0] = self.state or A
+        self.world.state[0] = self.state or A
         return SimulatedEnv.step(self, action)
 
     def features(self) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Many copies of the example, each with its own noise."""
 
-from rlzoo.core.generators import Words, random
+import numpy as np
+
+from rlzoo.core.generators import Words, draw_each
 from rlzoo.core.kernel import kernel
 from rlzoo.core.single.vector import MDPVectorEnv
 from rlzoo.core.types import Bools, Floats, Ints
@@ -16,11 +18,13 @@ class MaximizationBiasVectorEnv(MDPVectorEnv):
     def _advance(self, actions: Ints, rewards: Floats, ends: Bools) -> None:
         noisy = (self._states == B) & (self._lengths >= 0)
         super()._advance(actions, rewards, ends)
-        _add_noise(self._words, noisy, self.env.std, rewards)
+        _add_noise(self._words, noisy, self.env.std, rewards, np.empty((2, self.num_envs)))
 
 
 @kernel
-def _add_noise(words: Words, noisy: Bools, std: float, rewards: Floats) -> None:
+def _add_noise(words: Words, noisy: Bools, std: float, rewards: Floats, uniforms: Floats) -> None:
+    draw_each(words, noisy, uniforms[0])
+    draw_each(words, noisy, uniforms[1])
     for i in range(len(rewards)):
         if noisy[i]:
-            rewards[i] += std * noise(random(words[i]), random(words[i]))
+            rewards[i] += std * noise(uniforms[0, i], uniforms[1, i])

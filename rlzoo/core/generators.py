@@ -4,13 +4,11 @@ import ctypes
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from .kernel import kernel
+from .types import Bools, Floats
 
 Words = NDArray[np.uint64]
 
@@ -60,25 +58,35 @@ def rewind(generator: Rewindable, words: Words) -> None:
 
 
 @kernel
-def random(words: Words) -> float:
-    """What `Generator.random()` would give, without a call into NumPy."""
-    low, high = words[_LOW], words[1 - _LOW]
-    product = low * _TIMES_LOW
-    words[_LOW] = new_low = product + words[2 + _LOW]
-    high = _upper_half(low, _TIMES_LOW) + low * _TIMES_HIGH + high * _TIMES_LOW
-    words[1 - _LOW] = high = high + words[3 - _LOW] + np.uint64(new_low < product)
-    mixed, turn = high ^ new_low, high >> np.uint64(58)
-    word = (mixed >> turn) | (mixed << ((np.uint64(64) - turn) & np.uint64(63)))
-    return float(np.int64(word >> np.uint64(11))) * 2.0**-53
+def draw_each(words: Words, wanted: Bools, uniforms: Floats) -> None:
+    """What `Generator.random()` would give, for each wanted column of words.
+
+    It has no branch and no product of over 64 bits, so that several columns are done at once.
+    """
+    lows, highs, plus_low, plus_high = (
+        words[_LOW],
+        words[1 - _LOW],
+        words[2 + _LOW],
+        words[3 - _LOW],
+    )
+    for i in range(len(uniforms)):
+        old_low, old_high = lows[i], highs[i]
+        low = old_low * _TIMES_LOW + plus_low[i]
+        high = _upper_half(old_low, _TIMES_LOW) + old_low * _TIMES_HIGH + old_high * _TIMES_LOW
+        high += plus_high[i] + np.uint64(low < plus_low[i])
+        lows[i], highs[i] = (low, high) if wanted[i] else (old_low, old_high)
+        mixed, turn = high ^ low, high >> np.uint64(58)
+        word = (mixed >> turn) | (mixed << ((np.uint64(64) - turn) & np.uint64(63)))
+        uniforms[i] = float(np.int64(word >> np.uint64(11))) * 2.0**-53
 
 
-def _multiply_wide(context: Any, x: Any, y: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, factors: Any) -> Any:
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(factor, wide) for factor in factors))
-        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
-
-    return x(x, y), generate
+@kernel
+def _upper_half(x: Any, y: Any) -> Any:
+    """Of a product of 128 bits."""
+    half, ones = np.uint64(32), np.uint64(2**32 - 1)
+    middle = (x >> half) * (y & ones) + ((x & ones) * (y & ones) >> half)
+    other = (x & ones) * (y >> half) + (middle & ones)
+    return (x >> half) * (y >> half) + (middle >> half) + (other >> half)
 
 
 def _view(address: int, n_words: int) -> Words:
@@ -93,8 +101,3 @@ def _low_word() -> int:
 
 _LOW = _low_word()
 _TIMES_HIGH, _TIMES_LOW = np.uint64(0x2360ED051FC65DA4), np.uint64(0x4385DF649FCCF645)
-_upper_half: Any = (
-    (lambda x, y: np.uint64(int(x) * int(y) >> 64))
-    if numba.config.DISABLE_JIT
-    else intrinsic(_multiply_wide)
-)

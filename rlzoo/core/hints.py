@@ -1,9 +1,11 @@
-"""Hints to the compiler, for loops of a few turns that run at every step. They change no result."""
+"""Hints to the compiler, for code that runs at every step. They change no result."""
 
 from typing import Any, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from .kernel import kernel
@@ -19,6 +21,10 @@ def short_loop() -> None:
 def pick(condition: bool, one: Number, other: Number) -> Number:
     """`one if condition else other`, with no jump, for a condition that is hard to predict."""
     return one if condition else other
+
+
+def prefetch(array: np.ndarray, index: Any) -> None:
+    """Start loading `array[index]` into the cache. An index out of range does no harm."""
 
 
 @kernel
@@ -52,6 +58,23 @@ def _select(context: Any, condition: Any, one: Any, other: Any) -> Any:
 
     kind = context.unify_types(one, other)
     return kind(types.boolean, kind, kind), generate
+
+
+@intrinsic
+def _fetch(context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+
+    return types.void(array, index), generate
+
+
+@overload(prefetch, jit_options=_INLINE)
+def _compiled_prefetch(array, index):  # type: ignore[no-untyped-def]
+    return lambda array, index: _fetch(array, index)
 
 
 @overload(short_loop, jit_options=_INLINE)

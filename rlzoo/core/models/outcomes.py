@@ -1,6 +1,6 @@
 """The flat arrays of a finite model, and the kernels that check and sample them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -85,28 +85,24 @@ def sample_outcome(outcomes: Outcomes, row: int, uniform: float) -> int:
 
 
 @kernel
-def sample_short(outcomes: Outcomes, row: int, width: int, uniform: float) -> int:
-    """`sample_outcome` for rows of 1 to `width` outcomes, with no branch to mispredict."""
-    one, at = np.uint64(1), np.uint64(row)
-    index, last = np.uint64(outcomes.offsets[at]), np.uint64(outcomes.offsets[at + one]) - one
-    k, end = index, index + np.uint64(width) - one
-    while k < end:
-        uniform -= outcomes.probabilities[min(k, last)]
-        index, k = index + np.uint64(uniform >= 0.0), k + one
-    return min(index, last)  # type: ignore[return-value]
+def sample_cumulative(cumulative: Floats, uniform: float) -> int:
+    """The first index at which a cumulative distribution exceeds a uniform number."""
+    guess = int(uniform * len(cumulative))  # right, if all are equally likely
+    if cumulative[guess] > uniform and (guess == 0 or cumulative[guess - 1] <= uniform):
+        return guess
+    return np.int64(first_above(cumulative, np.uint64(0), np.uint64(len(cumulative) - 1), uniform))  # type: ignore[return-value]
 
 
 @kernel
-def sample_cumulative(cumulative: Floats, uniform: float) -> int:
-    """The first index at which a cumulative distribution exceeds a uniform number."""
-    low, high = 0, len(cumulative) - 1
-    while low < high:
-        middle = (low + high) >> 1
-        if cumulative[middle] > uniform:
-            high = middle
+def first_above(rising: Floats, first: Any, last: Any, number: float) -> Any:
+    """The first index from `first` of an entry above a number, or else `last`. All are unsigned."""
+    while first < last:
+        middle = (first + last) >> np.uint64(1)
+        if rising[middle] > number:
+            last = middle
         else:
-            low = middle + 1
-    return low
+            first = middle + np.uint64(1)
+    return first
 
 
 @kernel

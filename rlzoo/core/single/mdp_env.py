@@ -1,9 +1,9 @@
 """`MDPEnv`: any model as a Gymnasium environment. The finite problems all build on it."""
 
+from bisect import bisect_right
 from collections.abc import Callable
-from copy import deepcopy
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -12,115 +12,17 @@ from gymnasium import spaces
 from rlzoo.core.drawing.drawn import Move
 from rlzoo.core.drawing.lazy import drawn_by
 from rlzoo.core.fixed import read_only, refuse_edit
-from rlzoo.core.kernel import interpreted, kernel
+from rlzoo.core.kernel import interpreted
 from rlzoo.core.loop import Simulator, unit_duration
 from rlzoo.core.models.mdp import MDP
-from rlzoo.core.models.outcomes import Outcomes, sample_cumulative, sample_outcome, sample_short
-from rlzoo.core.models.pairs import Pairs, find_pair, row_of
+from rlzoo.core.models.pairs import find_pair
 from rlzoo.core.models.table_view import TableView
 from rlzoo.core.types import Bools, Floats, Ints
 
+from . import sampling
 from .env import SimulatedEnv, Step
+from .sampling import World
 
-_SHORT = 5  # outcomes; rows no longer than this are sampled without branches
-
-
-class World(NamedTuple):
-    """A model, ready to be sampled, and the present state. None spares kernels a test."""
-
-    outcomes: Outcomes
-    n_actions: int
-    starts: Ints
-    start_cumulative: Floats
-    state: Ints  # of length 1
-    width: int  # the most outcomes in a row, if all are short and none is empty; else 0
-    pairs: Pairs | None  # None if the row is s·A + a
-    durations: Floats | None
-    elapsed: Floats | None  # in the last step; of length 1
-
-    @classmethod
-    def of(cls, mdp: MDP) -> "World":
-        """In state 0, until it is reset."""
-        starts, pairs = np.flatnonzero(mdp.start), mdp.pairs
-        short = mdp.widest <= _SHORT and np.diff(pairs.outcomes.offsets).all()
-        return cls(
-            pairs.outcomes,
-            mdp.n_actions,
-            starts,
-            np.cumsum(mdp.start[starts]),
-            np.zeros(1, np.int64),
-            mdp.widest if short else 0,
-            pairs if pairs.shared or len(pairs.actions) else None,
-            mdp.durations,
-            None if mdp.durations is None else np.ones(1),
-        )
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "World":
-        """The model cannot change, so copies share it."""
-        return self._replace(state=deepcopy(self.state, memo), elapsed=deepcopy(self.elapsed, memo))
-
-
-@kernel
-def sample_step(world: World, state: int, action: int, uniform: float) -> tuple[int, float]:
-    """The index of the outcome that a uniform number selects, and its reward."""
-    pair, row = _locate(world.pairs, state * world.n_actions, state, action)
-    if world.width:
-        index = np.uint64(sample_short(world.outcomes, row, world.width, uniform))
-    else:
-        index = np.uint64(sample_outcome(world.outcomes, row, uniform))
-    return index, _reward(world.pairs, pair, world.outcomes.rewards[index])  # type: ignore[return-value]
-
-
-@kernel
-def note_duration(durations: Floats | None, index: int, elapsed: Floats | None, place: int) -> None:
-    """Write down how long an outcome takes, if the model says."""
-    if durations is not None and elapsed is not None:
-        elapsed[place] = durations[index]
-
-
-@kernel
-def _locate(pairs: Pairs | None, first: int, state: int, action: int) -> tuple[int, int]:
-    if pairs is None:
-        return first + action, first + action
-    pair = find_pair(pairs, state, action)
-    if pair < 0:
-        raise ValueError("the action is masked in this state")
-    return pair, row_of(pairs, pair)
-
-
-@kernel
-def _reward(pairs: Pairs | None, pair: int, of_outcome: float) -> float:
-    if pairs is None:
-        return of_outcome
-    return pairs.rewards[pair] if len(pairs.rewards) else of_outcome
-
-
-@kernel
-def sample_start(world: World, uniform: float) -> int:
-    """The start state that a uniform number selects."""
-    return world.starts[sample_cumulative(world.start_cumulative, uniform)]
-
-
-@kernel
-def _reset(world: World, rng: np.random.Generator) -> int:
-    world.state[0] = state = sample_start(world, rng.random() if len(world.starts) > 1 else 0.0)
-    return state
-
-
-@kernel
-def _step(world: World, action: int, rng: np.random.Generator) -> tuple[int, float, bool]:
-    index, reward = sample_step(world, world.state[0], action, rng.random())
-    world.state[0] = state = np.int64(world.outcomes.next_states[index])
-    note_duration(world.durations, index, world.elapsed, 0)
-    return state, reward, world.outcomes.terminated[index]  # type: ignore[return-value]
-
-
-@kernel
-def _elapsed(world: Any) -> float:
-    return world.elapsed[0]
-
-
-_sample_outcome, _sample_cumulative = interpreted(sample_outcome), interpreted(sample_cumulative)
 _find_pair = interpreted(find_pair)
 
 
@@ -162,6 +64,7 @@ class MDPEnv(TabularEnv):
 
     mdp: MDP
     fixed: tuple[str, ...] = ("masked",)
+    _world: World | None = None
 
     def __init__(self, mdp: MDP, render_mode: str | None = None) -> None:
         if not isinstance(mdp, MDP):
@@ -174,17 +77,22 @@ class MDPEnv(TabularEnv):
         ragged = len(mdp.pairs.legal) < mdp.n_states * mdp.n_actions
         self.masked = ragged or not mdp.pairs.legal.all()
         self.refuses = ragged or (self.masked and not np.diff(mdp.pairs.outcomes.offsets).all())
-        self._world, self._masked = World.of(mdp), self.masked
-        self._timed = mdp.durations is not None
+        self._masked, self._timed = self.masked, mdp.durations is not None
 
     @property
     def simulator(self) -> Simulator:  # type: ignore[override]
         """The model and its kernels, starting from the present state."""
-        self._world.state[0] = self.state or 0
+        self.world.state[0] = self.state or 0
         mask = self.mdp.mask if self.masked else self.mdp.mask[:0]
-        return Simulator(
-            self._world, _reset, _step, mask, _elapsed if self._timed else unit_duration
-        )
+        duration = sampling.elapsed if self._timed else unit_duration
+        return Simulator(self.world, sampling.reset, sampling.step, mask, duration)
+
+    @property
+    def world(self) -> World:
+        """The model, ready to be sampled. Unlike a cached property's, its arrays go to copies."""
+        if self._world is None:
+            self._world = World.of(self.mdp)
+        return self._world
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -197,26 +105,27 @@ class MDPEnv(TabularEnv):
 
     def step(self, action: Any) -> Step:
         """Take an action."""
-        before, outcomes = self.state, self._views
+        before = self.state
+        offsets, cumulative, next_states, rewards, terminated, n_actions, listed = self._views
         if before is None:
             raise gym.error.ResetNeeded("call reset before step")
-        n_actions = self._world.n_actions
         if type(action) is not int or not 0 <= action < n_actions:
             action = self._actions.encode(action)
         pair = row = before * n_actions + action
-        if (listed := self._world.pairs) is not None:
+        if listed is not None:
             row = listed.rows_of(pair := _find_pair(listed, before, action))
-        if self.refuses and (pair < 0 or outcomes.offsets[row] == outcomes.offsets[row + 1]):
+        first, last = offsets[row], offsets[row + 1] - 1
+        if pair < 0 or last < first:
             raise ValueError(f"{self.mdp.describe(before, action)}: the action is masked")
-        index = _sample_outcome(outcomes, row, (self._np_random or self.np_random).random())
-        self.state = state = outcomes.next_states[index]
-        reward = listed.rewards.item(pair) if listed and listed.shared else outcomes.rewards[index]
+        index = bisect_right(cumulative, (self._np_random or self.np_random).random(), first, last)
+        self.state = state = next_states[index]
+        reward = listed.rewards.item(pair) if listed and listed.shared else rewards[index]
         if self.render_mode:
             self._show(Move(before, action, reward, state))
         info: dict[str, Any] = {"action_mask": self._mask_of(state).copy()} if self._masked else {}
         if self._timed:
-            info["duration"] = float(self._world.durations[index])  # type: ignore[index]
-        return state, reward, outcomes.terminated[index], False, info
+            info["duration"] = float(self.world.durations[index])  # type: ignore[index]
+        return state, reward, terminated[index], False, info
 
     def action_masks(self) -> Bools:
         """The legal actions now, under the name that sb3-contrib's MaskablePPO looks for."""
@@ -262,7 +171,7 @@ class MDPEnv(TabularEnv):
         starts, cumulative = self._start_views
         if len(starts) == 1:
             return starts[0]
-        return starts[_sample_cumulative(cumulative, self.np_random.random())]
+        return starts[bisect_right(cumulative, self.np_random.random(), 0, len(starts) - 1)]
 
     def _place(self, state: Any) -> int:
         return int(self._observations.encode(state))
@@ -273,12 +182,12 @@ class MDPEnv(TabularEnv):
     @cached_property
     def _views(self) -> Any:
         """Python indexes a memoryview faster than an array, and gets plain numbers from it."""
-        views: list[Any] = [column.data for column in self._world.outcomes]
-        return Outcomes(*views)
+        world = self.world
+        return *(column.data for column in world[:5]), world.n_actions, world.pairs
 
     @cached_property
     def _start_views(self) -> Any:
-        return self._world.starts.data, self._world.start_cumulative.data
+        return self.world.starts.data, self.world.start_cumulative.data
 
     @cached_property
     def _mask_of(self) -> Callable[[int], Ints]:

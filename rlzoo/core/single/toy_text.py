@@ -4,17 +4,18 @@ These and its blackjack can be trained in by the compiled loop.
 """
 
 import sys
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Simulator
-from rlzoo.core.types import Bools, Floats, Ints
+from rlzoo.core.models.outcomes import Outcomes, frozen
 
-from . import blackjack_hands
+from . import blackjack_hands, sampling
 from .env import SimulatedEnv
+from .sampling import World
 from .wrappers import STOCK, layers, only_watches, time_limit, unchanged
 
 _DECK = [*range(1, 11), 10, 10, 10]
@@ -58,67 +59,36 @@ def compiled_form(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
     if stock and quiet and is_blackjack(inner):
         stand_in = _Blackjack(env, blackjack_hands.simulator(inner))
     elif stock and quiet and obeys_table(inner) and (world := _read(inner)) is not None:
-        taxi, states = name_of(inner) == "Taxi", range(len(world.starts))
+        taxi, states = name_of(inner) == "Taxi", range(inner.observation_space.n)
         masks = np.array([*map(inner.action_mask, states)] if taxi else np.zeros((0, 0)), np.bool_)
-        stand_in = _StandIn(env, Simulator(world, _reset, _step, masks))
+        stand_in = _StandIn(env, Simulator(world, sampling.reset, sampling.step, frozen(masks)))
     else:
         return env
     limit = time_limit(env)
     return stand_in if limit is None else gym.wrappers.TimeLimit(stand_in, limit)
 
 
-class _World(NamedTuple):
-    offsets: Ints
-    cumulative: Floats
-    next_states: Ints
-    rewards: Floats
-    terminated: Bools
-    n_actions: int
-    starts: Floats  # cumulative
-    state: Ints
-
-
-def _read(env: Any) -> _World | None:
+def _read(env: Any) -> World | None:
     """The table with its own rounding, unless it has been edited into something unsound."""
     n_states, n_actions = int(env.observation_space.n), int(env.action_space.n)
     try:
-        rows = [env.P[s][a] for s in range(n_states) for a in range(n_actions)]
-        p, next_states, rewards, ends = np.array(
-            [o for row in rows for o in row], np.float64
-        ).T.copy()
-        starts = np.cumsum(env.initial_state_distrib, dtype=np.float64)
+        rows = [_completed(env.P[s][a]) for s in range(n_states) for a in range(n_actions)]
+        p, next_states, rewards, ends = np.array([o for row in rows for o in row], np.float64).T
+        start = np.array(env.initial_state_distrib, np.float64)
     except (LookupError, TypeError, ValueError):
         return None
-    inside = np.isin(next_states, range(n_states)).all() and len(starts) == n_states
-    if not (inside and all(rows) and np.isfinite(rewards).all()):
+    inside = np.isin(next_states, range(n_states)).all() and start.shape == (n_states,)
+    if not (inside and np.isfinite(rewards).all() and (p >= 0).all() and (start >= 0).all()):
         return None
-    offsets = np.cumsum([0, *map(len, rows)])
-    for k in range(1, max(map(len, rows))):  # each row's running sum, added in the same order
-        places = offsets[:-1][np.diff(offsets) > k] + k
-        p[places] += p[places - 1]
-    state = np.zeros(1, np.int64)
-    return _World(
-        offsets, p, next_states.astype(np.int64), rewards, ends != 0, n_actions, starts, state
-    )
+    outcomes = Outcomes.of([*map(len, rows)], p, next_states, rewards, ends != 0)
+    world = World.over(Outcomes._make(map(frozen, outcomes)), n_actions, start)
+    starts, cumulative = np.append(world.starts, 0), np.append(world.start_cumulative, np.inf)
+    return world._replace(starts=starts, start_cumulative=cumulative)  # as for a short row
 
 
-@kernel
-def _reset(world: _World, rng: np.random.Generator) -> int:
-    state = np.searchsorted(world.starts, rng.random(), "right")
-    world.state[0] = state if state < len(world.starts) else 0
-    return world.state[0]
-
-
-@kernel
-def _step(world: _World, action: int, rng: np.random.Generator) -> tuple[int, float, bool]:
-    row, drawn = np.uint64(world.state[0] * world.n_actions + action), rng.random()
-    first, end = np.uint64(world.offsets[row]), np.uint64(world.offsets[row + np.uint64(1)])
-    k = first
-    for other in range(first, end):
-        k += np.uint64(world.cumulative[other] <= drawn)
-    k = k if k < end else first  # as their argmax has it, where a row falls short of 1
-    world.state[0] = state = world.next_states[k]
-    return state, world.rewards[k], world.terminated[k]
+def _completed(row: list[Any]) -> list[Any]:
+    """Where a row falls short of 1, Gymnasium's argmax gives the rest to the first outcome."""
+    return row if [*accumulate(outcome[0] for outcome in row)][-1] >= 1 else [*row, row[0]]
 
 
 class _StandIn(SimulatedEnv):

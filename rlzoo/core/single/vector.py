@@ -8,12 +8,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from rlzoo.core import checks
-from rlzoo.core.generators import Words, fresh_words, random, seeded_words
+from rlzoo.core.generators import Words, draw_each, fresh_words, seeded_words
 from rlzoo.core.kernel import kernel, specialised
 from rlzoo.core.types import Bools, Floats, Ints
 
 from .env import SimulatedEnv
-from .mdp_env import MDPEnv, World, note_duration, sample_start, sample_step
+from .mdp_env import MDPEnv
+from .sampling import World, note_duration, sample_start, sample_step
 
 _DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # slow to look up
 
@@ -44,9 +45,10 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self._n_actions = int(actions.n)
         self._states = np.zeros(self.num_envs, np.int64)
         self._lengths = np.zeros(self.num_envs, np.int64)  # −1 once an episode has ended
-        self._words = fresh_words(self.num_envs)  # each copy's generator
+        self._words = fresh_words(self.num_envs).T.copy()  # a column for each copy's generator
         self._all = np.ones(self.num_envs, np.bool_)
         self._ready = False
+        self._compiled: Any = None
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
@@ -87,17 +89,10 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             raise gym.error.ResetNeeded("call reset before step, and after an episode ends")
         rewards, ends = np.empty(self.num_envs), np.empty((2, self.num_envs), np.bool_)
         self._advance(self._indices("actions", actions, self._n_actions), rewards, ends)
-        final, going = {}, self._all
         if mode is _SAME_STEP and (ended := self._lengths < 0).any():
-            final = {
-                "final_obs": np.where(ended, self._states, np.array(None)),
-                "_final_obs": ended,
-                "final_info": self._info(ended) | self._timing(ended),
-                "_final_info": ended.copy(),
-            }
-            self._start(ended)
-            self._lengths[ended], going = 0, ~ended
-        info = final | self._info(self._all) | self._timing(going)
+            info = self._restart(ended)
+        else:
+            info = self._info(self._all, self._all)
         return self._states.copy(), rewards, ends[0], ends[1], info
 
     def render(self) -> tuple[Any, ...]:
@@ -112,8 +107,28 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         """Close the window, if there is one."""
         self.env.close()
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_compiled": None}
+
+    def _run(self, step_all: Any, terms: tuple[Any, ...]) -> None:
+        """Call the one kernel that `_advance` uses, with no check of its types after the first."""
+        if self._compiled is None:
+            self._compiled = specialised(step_all, *terms)
+        self._compiled(*terms)
+
+    def _restart(self, ended: Bools) -> dict[str, Any]:
+        final = {
+            "final_obs": np.where(ended, self._states, np.array(None)),
+            "_final_obs": ended,
+            "final_info": self._info(ended, ended),
+            "_final_info": ended.copy(),
+        }
+        self._start(ended)
+        self._lengths[ended] = 0
+        return final | self._info(self._all, ~ended)
+
     def _seed(self, copies: list[int], seeds: list[int]) -> None:
-        self._words[copies] = seeded_words(seeds)
+        self._words[:, copies] = seeded_words(seeds).T
 
     def _start(self, chosen: Bools) -> None:
         """Put the chosen copies in start states."""
@@ -122,11 +137,8 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         """Step or reset each copy. The two rows of `ends` are terminated and truncated."""
         raise NotImplementedError
 
-    def _info(self, chosen: Bools) -> dict[str, Any]:
-        return {}
-
-    def _timing(self, chosen: Bools) -> dict[str, Any]:
-        """How long the chosen copies' steps took, as part of `info`."""
+    def _info(self, chosen: Bools, moved: Bools | None = None) -> dict[str, Any]:
+        """The chosen copies' masks, and how long the steps took of those that moved."""
         return {}
 
     def _indices(self, name: str, given: Any, n: int) -> Ints:
@@ -144,9 +156,8 @@ class MDPVectorEnv(NativeVectorEnv):
 
     def __init__(self, env: MDPEnv, *arguments: Any) -> None:
         super().__init__(env, *arguments)
-        self.mdp, self._masked, self._world = env.mdp, env.masked, World.of(env.mdp)
+        self.mdp, self._masked, self._world = env.mdp, env.masked, env.world
         self._refuses = env.refuses
-        self._compiled: Any = None
         self._elapsed = None if env.mdp.durations is None else np.zeros(self.num_envs)
 
     def action_masks(self) -> Bools:
@@ -154,7 +165,7 @@ class MDPVectorEnv(NativeVectorEnv):
         return self.mdp.mask[self._states]
 
     def _start(self, chosen: Bools) -> None:
-        _start_some(self._world, self._words, chosen, self._states)
+        _start_some(self._world, self._words, chosen, self._states, np.zeros(self.num_envs))
 
     def _advance(self, actions: Ints, rewards: Floats, ends: Bools) -> None:
         if self._refuses:
@@ -166,25 +177,20 @@ class MDPVectorEnv(NativeVectorEnv):
             self._elapsed[:] = 0  # as it stays for a copy that is reset
         episodes = (self._limit, self._states, self._lengths)
         terms = self._world, self._words, *episodes, actions, rewards, ends, self._elapsed
-        if self._compiled is None:
-            self._compiled = specialised(_step_all, *terms)
-        self._compiled(*terms)
+        self._run(_step_all, terms)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_compiled": None}
-
-    def _timing(self, chosen: Bools) -> dict[str, Any]:
-        if self._elapsed is None or not (stepped := chosen & (self._elapsed > 0)).any():
-            return {}
-        return {"duration": self._elapsed * stepped, "_duration": stepped}
-
-    def _info(self, chosen: Bools) -> dict[str, Any]:
-        if not self._masked:
-            return {}
-        masks = self.mdp.mask.take(self._states, axis=0).view(np.int8)
-        if chosen is not self._all:
-            masks[~chosen] = 0
-        return {"action_mask": masks, "_action_mask": chosen.copy()}
+    def _info(self, chosen: Bools, moved: Bools | None = None) -> dict[str, Any]:
+        info: dict[str, Any] = {}
+        if self._masked:
+            masks = self.mdp.mask.take(self._states, axis=0).view(np.int8)
+            if chosen is not self._all:
+                masks[~chosen] = 0
+            info = {"action_mask": masks, "_action_mask": chosen.copy()}
+        if self._elapsed is not None and moved is not None:
+            stepped = moved & (self._elapsed > 0)
+            if stepped.any():
+                info |= {"duration": self._elapsed * stepped, "_duration": stepped}
+        return info
 
 
 @kernel
@@ -196,15 +202,12 @@ def _all_below(indices: Ints, n: int) -> bool:
 
 
 @kernel
-def _draw_start(world: World, words: Words) -> int:
-    return sample_start(world, random(words) if len(world.starts) > 1 else 0.0)
-
-
-@kernel
-def _start_some(world: World, words: Words, chosen: Bools, states: Ints) -> None:
+def _start_some(world: World, words: Words, chosen: Bools, states: Ints, uniforms: Floats) -> None:
+    if len(world.starts) > 1:
+        draw_each(words, chosen, uniforms)
     for i in range(len(states)):
         if chosen[i]:
-            states[i] = _draw_start(world, words[i])
+            states[i] = sample_start(world, uniforms[i])
 
 
 @kernel
@@ -219,17 +222,21 @@ def _step_all(
     ends: Bools,
     elapsed: Floats | None,
 ) -> None:
-    outcomes, terminated, truncated = world.outcomes, ends[0], ends[1]
+    terminated, truncated = ends[0], ends[1]
+    draws, uniforms = terminated, rewards  # each entry is read before its place is needed
+    for i in range(len(states)):
+        draws[i] = (lengths[i] >= 0) | (len(world.starts) > 1)
+    draw_each(words, draws, uniforms)
     for i in range(len(states)):
         if lengths[i] < 0:
-            states[i], lengths[i], rewards[i] = _draw_start(world, words[i]), 0, 0.0
+            states[i], lengths[i], rewards[i] = sample_start(world, uniforms[i]), 0, 0.0
             terminated[i] = truncated[i] = False
         else:
-            index, rewards[i] = sample_step(world, states[i], actions[i], random(words[i]))
+            index, rewards[i] = sample_step(world, states[i], actions[i], uniforms[i])
             note_duration(world.durations, index, elapsed, i)
-            over, length = outcomes.terminated[index], lengths[i] + 1
+            over, length = world.terminated[index], lengths[i] + 1
             states[i], terminated[i], truncated[i] = (
-                outcomes.next_states[index],
+                world.next_states[index],
                 over,
                 length >= limit,
             )

@@ -167,7 +167,7 @@ class _CompiledRoute:
             if own.full is not Learner.full_kernel and own.full(own.table):
                 learner.grow()
         kept = rewards[:taken] if by_step else None
-        return Chunk(returns[:ended].copy(), lengths[:ended].copy(), taken, kept)
+        return Chunk(returns[:ended], lengths[:ended], taken, kept)
 
     def _begin(self, state: Any, limit: int, simulator: Simulator) -> None:
         self.episode, self._limit = Episode(True, state, 0.0, 0), limit
