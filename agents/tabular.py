@@ -1,11 +1,17 @@
 """What the tabular learners share: a table of Q-values, and the verbs that their rules use."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlzoo.agents.parts.errors import (
+    Errors,
+    add_margins,
+    cost_of_retries,
+    note_error,
+    retry,
+)
 from rlzoo.agents.parts.exploration import (
     Exploration,
     any_best,
@@ -14,28 +20,17 @@ from rlzoo.agents.parts.exploration import (
     faded,
     largest,
 )
-from rlzoo.agents.parts.optimism import Optimism, may_compile
+from rlzoo.agents.parts.optimism import Optimism, drained, may_compile
 from rlzoo.agents.parts.settings import Hyperparameters
-from rlzoo.agents.parts.step_size import StepSize, rate, reverses
+from rlzoo.agents.parts.step_size import StepSize
 from rlzoo.agents.parts.update_log import log_update
 from rlzoo.core import checks
-from rlzoo.core.hints import short_loop
 from rlzoo.core.kernel import kernel
 from rlzoo.core.spaces import first_member
 from rlzoo.core.stream import Stream, new_stream
 from rlzoo.core.types import Bools, Floats, Ints
 
 from .learner import Learner
-
-
-class Errors(NamedTuple):
-    """What each pair's errors have been like, (S, A), and which rules go by that."""
-
-    reversals: Ints  # of sign, for Kesten's rule
-    margins: Floats  # for optimistic exploration
-    row: Floats  # room for one state's values with their margins
-    kesten: bool
-    optimistic: bool
 
 
 class QTable(NamedTuple):
@@ -59,19 +54,11 @@ def explore(table: QTable, state: int) -> int:
     """An action, by the table's exploration rule."""
     s = np.uint64(state)  # unsigned, to spare Numba the test for an index from the end
     rule = faded(table.exploration, table.updates[s])
-    values = table.q[s]
-    if table.errors.optimistic:
-        _add_margins(table, state)
-        values = table.errors.row
-    return choose(rule, values, table.legal[s], table.stream)
-
-
-@kernel
-def _add_margins(table: QTable, state: int) -> None:
-    s, errors = np.uint64(state), table.errors
-    for action in range(len(errors.row)):
-        short_loop()
-        errors.row[action] = table.q[s, action] + errors.margins[s, action]
+    q, legal, errors = table.q[s], table.legal[s], table.errors
+    if errors.optimistic:
+        add_margins(errors, s, q)
+    action = choose(rule, errors.row if errors.optimistic else q, legal, table.stream)
+    return retry(errors, s, q, legal, action, table.stream) if errors.fades else action
 
 
 @kernel
@@ -87,12 +74,13 @@ def expected_value(table: QTable, state: int) -> float:
     s = np.uint64(state)
     rule, q, legal = faded(table.exploration, table.updates[s]), table.q[s], table.legal[s]
     value = expected(rule, q, legal)
-    if (
-        table.errors.optimistic
-    ):  # its choice, when it does not choose at random, may not be the best
-        _add_margins(table, state)
-        chosen = any_best(table.errors.row, legal, table.stream)
+    errors = table.errors
+    if errors.optimistic:  # its choice, when it does not choose at random, may not be the best
+        add_margins(errors, s, q)
+        chosen = any_best(errors.row, legal, table.stream)
         value += (1.0 - rule.epsilon) * (q[np.uint64(chosen)] - largest(q, legal))
+        if errors.fades:
+            value -= cost_of_retries(errors, s, q, legal, chosen)
     return value
 
 
@@ -105,26 +93,25 @@ def is_greedy(table: QTable, state: int, action: int) -> bool:
 @kernel
 def move_towards(table: QTable, state: int, action: int, target: float) -> None:
     """Q(s,a) ← Q(s,a) + α [target − Q(s,a)], at that pair's own rate."""
-    pair = np.uint64(state), np.uint64(action)
+    pair, target = (np.uint64(state), np.uint64(action)), aim(table, state, action, target)
     alpha = count_update(table, state, action, target - table.q[pair])
     log_move(table.log, table, state, action, table.q[pair], target, alpha)
     table.q[pair] += alpha * (target - table.q[pair])
 
 
 @kernel
+def aim(table: QTable, state: int, action: int, target: float) -> float:
+    """A pair's target, less whatever an optimistic start must lose."""
+    return drained(target, table.updates[np.uint64(state), np.uint64(action)], table.optimism)
+
+
+@kernel
 def count_update(table: QTable, state: int, action: int, error: float, shared_by: int = 1) -> float:
     """Take note of a pair's error, and return its α. Several tables may share the counts."""
-    pair, errors = (np.uint64(state), np.uint64(action)), table.errors
+    pair = np.uint64(state), np.uint64(action)
     n = table.updates[pair]
     table.updates[pair] = n + 1
-    if errors.kesten:
-        n = errors.reversals[pair]
-        errors.reversals[pair] = n = n + reverses(n, error)
-    alpha = rate(table.step_size, n // shared_by)
-    if errors.optimistic:  # Var[(1 − α) Q + α target], with the error as the target's deviation
-        old, new = (1.0 - alpha) * errors.margins[pair], alpha * error
-        errors.margins[pair] = math.sqrt(old * old + new * new)
-    return alpha
+    return note_error(table.errors, pair, error, table.step_size, n, shared_by)
 
 
 @kernel
@@ -235,9 +222,7 @@ class QLearner(OptimisticLearner):
     ) | {"stream": "."}
     usual_rate = 0.5, 30.0
     usual_exploration = "optimistic"
-    by_kesten = (
-        True  # whether that rate falls with the errors' changes of sign, or with each update
-    )
+    by_kesten = True  # whether that rate falls as errors change sign, or with each update
 
     def __init__(
         self,
@@ -258,36 +243,42 @@ class QLearner(OptimisticLearner):
             alpha, tau, exploration, epsilon, temperature, exploration_tau, *usual
         )
         optimism = self._start(env, initial_value, rules.optimistic)
-        arrays = np.zeros(self.shape, np.int64), np.zeros(self.shape), np.zeros(self.shape[1])
         self.table = QTable(
             q=np.full(self.shape, optimism.ceiling[0]),
             updates=np.zeros(self.shape, np.int64),
             legal=np.ones(self.shape, np.bool_),
             stream=new_stream(self.seeds.agent),
             gamma=self.gamma,
-            errors=Errors(*arrays, rules.kesten and self.by_kesten, rules.optimistic),
+            errors=Errors.none(self.shape)._replace(**self._uses_of_errors()),
             optimism=optimism,
             **rules.fields(),
         )
 
     @property
     def usual_epsilon(self) -> float:
-        """ε for optimistic exploration. It is smaller where exploring lowers the values learned."""
-        return 0.01 if self.on_policy else 0.05
+        """ε for optimistic exploration. It must fade where exploring lowers the values learned."""
+        return 0.0 if self.on_policy else 0.05
 
     def adjust(self, name: str, value: Any) -> None:
         """Put a setting's new value into the table."""
         super().adjust(name, value)
-        rules = self.hyperparameters
-        assert rules is not None
-        kesten = rules.kesten and self.by_kesten
-        errors = self.table.errors._replace(kesten=kesten, optimistic=rules.optimistic)
-        self.table = self.table._replace(errors=errors)
+        self.table = self.table._replace(
+            errors=self.table.errors._replace(**self._uses_of_errors())
+        )
 
     def lift(self, rise: float) -> None:
         """Raise every value with the ceiling, and let each fall quickly again."""
         self.table.q[:] += rise
         self.table.errors.reversals[:] = 0
+
+    def _uses_of_errors(self) -> dict[str, Any]:
+        rules = self.hyperparameters
+        assert rules is not None
+        return {
+            "kesten": rules.kesten and self.by_kesten,
+            "optimistic": rules.optimistic,
+            "fades": rules.optimistic and self.on_policy,
+        }
 
 
 def are_pairs(pairs: Ints, shape: tuple[int, ...]) -> bool:

@@ -33,13 +33,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("learners", nargs="*", default=["q-learning"])
     parser.add_argument("--tracks", type=Path, help="holds R-track.txt and hansen-bigger.track")
-    parser.add_argument("--others", action="store_true", help="ten more problems instead")
+    parser.add_argument("--others", action="store_true", help="other problems instead")
     parser.add_argument("--only", help="the problems' names, parted by commas")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--most", type=float, default=64, help="millions of steps")
     given = parser.parse_args()
     makers = other_problems() if given.others else problems(given.tracks)
-    print(f"{'':<16}", *(f"{name:>20}" for name in given.learners))
+    print(f"{'':<18}", *(f"{name:>14}" for name in given.learners))
     for name in given.only.split(",") if given.only else makers:
         env, cells = makers[name](), []
         scorer = Scorer(env)
@@ -51,7 +51,7 @@ def main():
                 cells.append(f"{(~missed).sum()}/{len(runs)}, {np.median(gaps[missed]):.3g}%")
             else:
                 cells.append(f"{np.median(steps) / 1e6:.3g}")
-        print(f"{name:<16}", *(f"{cell:>20}" for cell in cells), flush=True)
+        print(f"{name:<18}", *(f"{cell:>14}" for cell in cells), flush=True)
 
 
 if __name__ == "__main__":

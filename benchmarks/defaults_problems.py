@@ -101,14 +101,19 @@ def problems(tracks: Path | None):
 
 
 def other_problems():
-    """Ten more, of other kinds and scales."""
+    """More, of other kinds and scales."""
     return {
         "windy-kings": partial(gym.make, "WindyGrid-v0", king_moves=True, random_wind=True),
         "jump-grid": partial(gym.make, "JumpGrid-v0"),
-        "deep-sea": partial(gym.make, "DeepSea-v0"),
+        "deep-sea": partial(gym.make, "DeepSea-v0", size=25),
         "frozen-lake": partial(gym.make, "FrozenLake-v1"),
         "cliff": partial(gym.make, "CliffWalking-v1"),
+        "slippery-cliff": partial(compiled, "CliffWalking-v1", 1.0, is_slippery=True),
+        "undiscounted-lake": partial(compiled, "FrozenLake8x8-v1", 1.0),
+        "undiscounted-maze": partial(gym.make, "Maze-v0", size=21, rewards="exit", gamma=1.0),
+        "blackjack": partial(gym.make, "Blackjack-v1"),
         "maze-25-exit": partial(gym.make, "Maze-v0", size=25, slip=0.3, rewards="exit"),
+        "gambler-100": partial(gym.make, "Gambler-v0"),
         "gambler-64": partial(gym.make, "Gambler-v0", goal=64, start=20, p_win=0.3),
         "forest-30": partial(forest, 30, 0.98, 0.02),
         "garnet-tiny-pay": partial(garnet, 200, 4, 5, 0.95, (-1e-6, 2e-6), 7),

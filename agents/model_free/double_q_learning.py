@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from rlzoo.agents.parts.exploration import any_best
-from rlzoo.agents.tabular import QLearner, QTable, count_update, log_move
+from rlzoo.agents.tabular import QLearner, QTable, aim, count_update, log_move
 from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 from rlzoo.core.stream import below
@@ -30,7 +30,7 @@ def _learn(table: QTable, step: Transition) -> None:
     if not step.terminated:
         after = np.uint64(step.next_state)
         future = b[after, np.uint64(any_best(a[after], table.legal[after], table.stream))]
-    target = step.reward + step.discount * future
+    target = aim(table, step.state, step.action, step.reward + step.discount * future)
     pair = np.uint64(step.state), np.uint64(step.action)
     _widen(table, pair, -0.5 * abs(a[pair] - b[pair]))
     alpha = count_update(table, step.state, step.action, target - a[pair], 2)

@@ -9,6 +9,7 @@ that a time limit cuts short.
 
 from typing import Any
 
+from rlzoo.agents.parts.errors import inherit
 from rlzoo.agents.parts.sequence import SequenceLearner, append, explore_or_escape
 from rlzoo.agents.tabular import QTable, best_value, move_towards
 from rlzoo.core import checks
@@ -24,6 +25,7 @@ def _update_q_values(table: QTable, last: Transition) -> None:
             future = 0.0 if last.terminated else best_value(table, last.next_state)
         elif follow_actions:
             future = table.q[pairs[t + 1, 0], pairs[t + 1, 1]]
+            inherit(table.errors, pairs[t + 1, 0], pairs[t + 1, 1])
         else:
             future = best_value(table, pairs[t + 1, 0])
         move_towards(table, pairs[t, 0], pairs[t, 1], rewards[t] + discounts[t] * future)

@@ -67,7 +67,7 @@ class MonteCarlo(SequenceLearner):
 
     act_kernel, learn_kernel = _act, _learn
     bytes_per_pair = 34
-    on_policy, usual_epsilon, usual_rate = True, 0.02, (1.0, 3.0)
+    on_policy, usual_rate = True, (1.0, 3.0)
 
     def __init__(
         self, env: Any, *, first_visit: bool = True, exploring_starts: bool = False, **options: Any

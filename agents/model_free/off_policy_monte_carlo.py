@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlzoo.agents.parts.errors import add_margins
 from rlzoo.agents.parts.exploration import Exploration, faded, largest
 from rlzoo.agents.parts.sequence import SequenceLearner, append
 from rlzoo.agents.prediction.behaviour import chance, chances, read_policy
@@ -70,9 +71,8 @@ def _learn(table: QTable, step: Transition) -> None:
     (sequence, own), s = table.extra, np.uint64(step.state)
     rule, q = faded(table.exploration, table.updates[s]), table.q[s]
     if table.errors.optimistic:
+        add_margins(table.errors, s, q)
         q = table.errors.row
-        for action in range(len(q)):
-            q[action] = table.q[s, action] + table.errors.margins[s, action]
     own.behaviour[sequence.length[0]] = _chance(rule, q, table.legal[s], step.action)
     append(sequence, step)
     if step.terminated or step.truncated:

@@ -2,9 +2,7 @@
 
 ε-greedy: with probability ε any action, otherwise a best one, with ties broken at random.
 Boltzmann: Pr(a) ∝ exp(Q(a) / T).
-
-Optimistic: ε-greedy in Q(a) + m(a), where the margin m is the standard error of Q(a). It retries
-the actions that may have been unlucky, and not those known to be bad, so ε can be small.
+Optimistic: ε-greedy in Q(a) + m(a), with the margins m of errors.py.
 
 Each may fade, state by state: after n updates there, ε or T is multiplied by τ / (τ + n). Play
 then becomes greedy in the limit, and yet never stops exploring, as on-policy learners need.

@@ -9,6 +9,8 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 from rlzoo.core.types import Bools, Ints
 
+from .errors import inherit
+
 NO_ACTION = -1
 
 
@@ -47,6 +49,7 @@ def next_value(table: QTable, intention: Intention, step: Transition) -> float:
     """Choose a′, and return Q(s′,a′)."""
     action = explore(table, step.next_state)
     intend(intention, step.next_state, action, step.truncated)
+    inherit(table.errors, step.next_state, action)
     return table.q[np.uint64(step.next_state), np.uint64(action)]
 
 

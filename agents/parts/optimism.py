@@ -5,6 +5,10 @@
 An action then looks good until it has been tried. Where a problem states no rewards, the ceiling
 starts at 0 and rises with the rewards that are seen.
 
+With no discount, a loop may cost nothing. Values then start under the best reward, and
+each target loses 10⁻⁵ of itself, so that progress beats standing still. A maximum would keep its
+start for ever in such a loop, so there a target no higher loses 1 / (n + 10) after n updates.
+
 A learned model would trust an action's first outcome, so its optimism fades over several tries.
 """
 
@@ -28,6 +32,8 @@ class Optimism(NamedTuple):
 
     ceiling: Floats  # of length 1
     bounds: Floats  # on a reward that does not end an episode, and on one that does
+    leak: float = 0.0  # the share that a target loses
+    echo: float = 0.0  # a target up to this may be only the start's echo, and loses more
 
     @classmethod
     def at(cls, value: float) -> "Optimism":
@@ -36,12 +42,7 @@ class Optimism(NamedTuple):
 
     @classmethod
     def of(cls, env: Any, gamma: float, maximises: bool = True) -> "Optimism":
-        """For a problem.
-
-        With no discount, a loop that costs nothing keeps a maximum of values at its start for
-        ever, so a learner that `maximises` starts at 0. Others start a little under the ceiling, so
-        that reaching it still looks better than such a loop.
-        """
+        """For a problem, and a learner whose targets may take the largest of noisy values."""
         if (bounds := _stated_bounds(env)) is None:
             rises = gamma < 1 and not may_compile(env)
             return cls(np.zeros(1), np.zeros(2)) if rises else cls.at(0.0)
@@ -49,7 +50,8 @@ class Optimism(NamedTuple):
             return cls.at(_ceiling(bounds, gamma))
         if bounds[0] < 0:
             return cls.at(bounds.max())
-        return cls.at(0.0 if maximises else 0.9 * bounds.max())
+        start = (0.5 if maximises else 0.9) * float(bounds.max())
+        return cls.at(start)._replace(leak=1e-5, echo=start if maximises else 0.0)
 
     def notice(self, reward: float, terminated: bool, gamma: float) -> float:
         """Allow for a reward, and return how far that raises the ceiling."""
@@ -68,6 +70,14 @@ class Optimism(NamedTuple):
 def with_doubt(estimate: float, tries: int, optimism: Optimism) -> float:
     """An estimate from a learned model, moved 1 / (n + 1)² of the way up to the ceiling."""
     return estimate + (optimism.ceiling[0] - estimate) / (tries + 1.0) ** 2
+
+
+@kernel
+def drained(target: float, updates: int, optimism: Optimism) -> float:
+    """A target, less what it must lose where loops may cost nothing."""
+    if optimism.leak > 0.0 and target > 0.0:
+        return target * (1.0 - (1.0 / (updates + 10) if target <= optimism.echo else optimism.leak))
+    return target
 
 
 def may_compile(env: Any) -> bool:

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlzoo.agents.learner import Learner
-from rlzoo.agents.tabular import QLearner, QTable, are_pairs, count_update, log_move
+from rlzoo.agents.tabular import QLearner, QTable, aim, are_pairs, count_update, log_move
 from rlzoo.core import checks
+from rlzoo.core.hints import larger, short_loop
 from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition, overtime
 from rlzoo.core.types import Floats, Ints
@@ -106,10 +107,23 @@ def move_along_traces(table: QTable, step: Transition, target: float) -> None:
     """Move Q(s,a) towards a target, and the pairs before it by their share of the same error."""
     state, action = step.state, step.action
     pair, traces = (np.uint64(state), np.uint64(action)), table.extra.traces
+    target = aim(table, state, action, target)
     alpha = count_update(table, state, action, target - table.q[pair])
     trace = visit(traces, state, action, alpha)
     log_move(table.log, table, state, action, table.q[pair], target, alpha * trace)
+    if table.errors.fades:
+        _widen(traces, table.errors.margins, abs(target - table.q[pair]))
     spread(traces, table.q, target - table.q[pair], overtime(step, table.gamma))
+
+
+@kernel
+def _widen(traces: Traces, margins: Floats, error: float) -> None:
+    """Make each traced pair's margin at least as large as the move that it is about to make."""
+    for place in range(np.uint64(traces.live[0])):
+        short_loop()
+        pair = np.uint64(traces.pairs[place, 0]), np.uint64(traces.pairs[place, 1])
+        move = traces.amounts[place, 0] * traces.amounts[place, 1] * error
+        margins[pair] = larger(margins[pair], move)
 
 
 @kernel

@@ -57,6 +57,8 @@ def _tabular_fields_of_2(settings: Facts, arrays: Arrays) -> Facts:
     added: Facts = {
         "optimism.ceiling": [float(settings.get("initial_value", 0))],
         "optimism.bounds": [np.inf, np.inf],
+        "optimism.leak": 0.0,
+        "optimism.echo": 0.0,
     }
     if "table.extra.threshold" in arrays:
         added["extra.relative"] = False
@@ -68,7 +70,9 @@ def _tabular_fields_of_2(settings: Facts, arrays: Arrays) -> Facts:
         "errors.reversals": np.zeros(shape, np.int64),
         "errors.margins": np.zeros(shape),
         "errors.row": np.zeros(shape[1]),
+        "errors.inherited": np.zeros(1),
         "errors.kesten": False,
+        "errors.fades": False,
         "errors.optimistic": False,
     }
     if "table.extra.own.seen" in arrays:

@@ -46,7 +46,7 @@ def test_a_rate_means_what_the_textbook_means(options, expected):
 
 @pytest.mark.parametrize(
     ("going_on", "ending", "gamma", "start"),
-    [(2, 5, 0.9, 20), (0, 5, 0.9, 5), (-1, -30, 0.9, -10), (-1, 5, 1, 5), (0, 5, 1, 0)],
+    [(2, 5, 0.9, 20), (0, 5, 0.9, 5), (-1, -30, 0.9, -10), (-1, 5, 1, 5), (0, 5, 1, 2.5)],
 )
 def test_values_start_at_the_ceiling_unless_epsilon_is_given(going_on, ending, gamma, start):
     table = [[[(0.5, 0, going_on, False), (0.5, 0, ending, True)]]]
@@ -91,3 +91,35 @@ def test_with_no_table_the_ceiling_rises_with_the_rewards_seen(kind):
     rlzoo.train(agent, env, steps=15_000)
     assert agent.table.optimism.ceiling[0] >= 4000 / (1 - 0.96)
     assert (agent.policy == 0).all()
+
+
+@pytest.mark.parametrize("kind", [agents.Sarsa, agents.ExpectedSarsa, agents.SarsaLambda])
+def test_on_policy_exploration_fades_until_the_cliffs_edge_is_best(kind):
+    agent = kind(env := gym.make("CliffWalking-v1"), seed=0)
+    history = rlzoo.train(agent, env, steps=2_000_000)
+    assert rlzoo.evaluate(env, agent).value == -13  # up, eleven to the right, and down
+    assert np.mean(history.returns[-1000:]) > -13.1
+
+
+def test_expected_sarsa_expects_what_its_fading_exploration_does():
+    """Against the mean of its own choices. The second action is retried with a chance of 0.005."""
+    agent = agents.ExpectedSarsa(Spaces(Discrete(2), Discrete(3)), seed=0)
+    agent.q_values[1], agent.table.errors.margins[1] = (10, 4, -50), (4, 6, 0)
+    values = agent.q_values[1, [agent.act(1) for _ in range(200_000)]]
+    with agent.logging(1) as updates:
+        agent.observe(0, 0, 0.0, 1, False, False)
+        expected = updates()[0].target / agent.gamma
+    assert expected == pytest.approx(10 - 0.005 * 6 - 0.0002 * 60)
+    assert abs(values.mean() - expected) < 4 * values.std() / len(values) ** 0.5
+
+
+@pytest.mark.parametrize("kind", [agents.QLearning, agents.Sarsa, agents.DynaQ])
+@pytest.mark.parametrize(
+    ("name", "options", "best"),
+    [("DeepSea-v0", {"size": 30}, 0.99), ("Maze-v0", {"rewards": "exit", "gamma": 1.0}, 1)],
+)
+def test_with_no_discount_a_far_reward_is_found_and_free_loops_are_left(kind, name, options, best):
+    agent = kind(env := gym.make(name, **options), seed=0)
+    rlzoo.train(agent, env, steps=1_000_000)
+    assert rlzoo.evaluate(env, agent).value == pytest.approx(best)
+    assert agent.q_values[env.reset()[0]].max() == pytest.approx(best, abs=0.002)

@@ -41,6 +41,14 @@ RANGES: dict[str, tuple[float, float] | list[Any]] = {
     "tournament": (2, 16),
 }
 
+# Tried first, as chance seldom hits on three settings that suit each other: a rate that starts
+# high, middling or low and ends as 3/n, with little exploration or much.
+OPENINGS = [
+    {"alpha": alpha, "tau": 3 / alpha, "epsilon": epsilon}
+    for alpha in (0.5, 0.1, 0.01)
+    for epsilon in (0.05, 0.5)
+]
+
 
 class Range(NamedTuple):
     """The values that one setting may take.

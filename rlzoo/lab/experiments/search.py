@@ -11,7 +11,7 @@ import numpy as np
 
 from .attempts import Attempt, Attempts, with_settings
 from .method import Method
-from .ranges import Range
+from .ranges import OPENINGS, Range
 
 BATCH = 12  # proposed together. Fixed, so that the result does not depend on the workers
 RUNGS = ((3, 1), (1, 1), (1, 3))  # what the budget is divided by, and how many seeds
@@ -42,7 +42,9 @@ def search(
     """
     candidates: list[Candidate] = []
     with _study(seeds[0]) as (study, pruned):
-        study.enqueue_trial({f"change {name}": False for name in ranges})
+        usual = {name for name, values in ranges.items() if values.optional}
+        for opening in [{}, *(settings for settings in OPENINGS if usual >= {*settings})]:
+            study.enqueue_trial({f"change {name}": name in opening for name in ranges} | opening)
         while len(candidates) < trials:
             first = len(candidates)
             asked = {n: study.ask() for n in range(first, min(first + BATCH, trials))}
