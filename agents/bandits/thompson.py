@@ -16,6 +16,7 @@ import numpy as np
 from rlzoo.agents.parts.exploration import any_best
 from rlzoo.agents.tabular import QTable, move_towards
 from rlzoo.core import checks
+from rlzoo.core.hints import larger, pick
 from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 from rlzoo.core.stream import Stream, uniform
@@ -26,23 +27,25 @@ from .action_values import ActionValues
 
 @kernel
 def _act(table: QTable, state: int) -> int:
-    squares, draws = table.extra
-    lead = -np.inf
-    for arm in range(len(draws)):
-        n, q = table.updates[state, arm], table.q[state, arm]
+    s, (squares, draws) = np.uint64(state), table.extra
+    legal, lead = table.legal[s], -np.inf
+    favourite = any_best(table.q[s], legal, table.stream)
+    for turn in range(len(draws)):  # the favourite first, so that few others can lead
+        arm = np.uint64(pick(turn == 0, favourite, turn - (turn <= favourite)))
+        n, q = table.updates[s, arm], table.q[s, arm]
         if n > 0:
-            scale = math.sqrt(squares[state, arm]) / n
+            scale = math.sqrt(squares[s, arm]) / n
             draws[arm] = q + scale * student(table.stream, n, (lead - q) / scale)
         else:
             draws[arm] = np.inf
-        if table.legal[state, arm]:
-            lead = max(lead, draws[arm])
-    return any_best(draws, table.legal[state], table.stream)
+        if legal[arm]:
+            lead = larger(lead, draws[arm])
+    return any_best(draws, legal, table.stream)
 
 
 @kernel
 def _learn(table: QTable, step: Transition) -> None:
-    pair = step.state, step.action
+    pair = np.uint64(step.state), np.uint64(step.action)
     before = table.q[pair]
     move_towards(table, step.state, step.action, step.reward)
     table.extra.squares[pair] += (step.reward - before) * (step.reward - table.q[pair])  # Welford
@@ -50,20 +53,20 @@ def _learn(table: QTable, step: Transition) -> None:
 
 @kernel
 def student(stream: Stream, degrees: int, floor: float) -> float:
-    """A draw from Student's t, by Bailey's polar method (1994).
+    """A draw from Student's t, as a radius √(n (w^(−2/n) − 1)) times a cosine (Bailey, 1994).
 
-    Its logarithm and exponential are most of a pull's cost. So where Bernoulli's inequality shows
-    the draw to be below `floor`, this gives −∞ without them.
+    That is most of a pull's cost. So where w shows the draw to be below `floor`, this gives −∞:
+    the radius is below f if w² (1 + f²/m)^m > 1, for any m up to n.
     """
-    while True:
-        x, y = 2.0 * uniform(stream) - 1.0, 2.0 * uniform(stream) - 1.0
-        square = x * x + y * y
-        if 0.0 < square < 1.0:
-            most = 2.0 * max(x, 0.0) ** 2 * (1.0 - square)
-            if (degrees > 1) & (most < floor * abs(floor) * square * square):
-                return -np.inf
-            growth = math.exp(-2.0 * math.log(square) / degrees) - 1.0
-            return x * math.sqrt(degrees * growth / square)
+    w = 2.0 * uniform(stream) - 1.0  # its sign is the cosine's
+    many = degrees >= 4
+    growth = 1.0 + floor * floor * pick(many, 0.25, pick(degrees > 1, 0.5, 1.0))
+    growth *= pick(degrees > 1, growth, 1.0)
+    growth *= pick(many, growth, 1.0)
+    if (floor > 0.0) & ((w < 0.0) | (w * w * growth > 1.0)):
+        return -np.inf
+    radius = math.sqrt(degrees * (math.exp(-2.0 * math.log(abs(w) + 2.0**-54) / degrees) - 1.0))
+    return math.copysign(radius * math.cos(math.pi / 2 * uniform(stream)), w)
 
 
 class Beliefs(NamedTuple):

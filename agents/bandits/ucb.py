@@ -12,29 +12,39 @@ import numpy as np
 from rlzoo.agents.parts.exploration import any_best
 from rlzoo.agents.tabular import QTable, move_towards
 from rlzoo.core import checks
+from rlzoo.core.hints import larger, pick, short_loop, smaller
 from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 from rlzoo.core.types import Floats, Ints
 
 from .action_values import ActionValues
 
+_ROOT_LOGS = np.sqrt(np.log(np.arange(4096).clip(1)))  # √(ln t), which is slow to work out
+
 
 @kernel
 def _act(table: QTable, state: int) -> int:
-    c, widths, pulls, bounds = table.extra
-    q, width = table.q[state], widths[state]
-    scale = c * math.sqrt(math.log(max(pulls[state], 1)))
+    s, (c, widths, pulls, bounds) = np.uint64(state), table.extra
+    t = np.uint64(pulls[s])
+    root = _ROOT_LOGS[t] if t < len(_ROOT_LOGS) else math.sqrt(math.log(t))
+    scale = larger(c * root, 1e-300)  # above 0, so that an untried arm's bound is ∞
+    chosen, best, second = 0, -np.inf, -np.inf
     for arm in range(len(bounds)):
-        bounds[arm] = q[arm] + scale * width[arm] if width[arm] < np.inf else np.inf
-    return any_best(bounds, table.legal[state], table.stream)
+        short_loop()
+        bounds[arm] = bound = table.q[s, arm] + scale * widths[s, arm]
+        chosen, second = pick(bound >= best, arm, chosen), larger(second, smaller(bound, best))
+        best = larger(best, bound)
+    if best > second and table.legal[s, np.uint64(chosen)]:  # mostly so, which spares a second pass
+        return chosen
+    return any_best(bounds, table.legal[s], table.stream)
 
 
 @kernel
 def _learn(table: QTable, step: Transition) -> None:
     move_towards(table, step.state, step.action, step.reward)
-    pair = step.state, step.action
+    pair = np.uint64(step.state), np.uint64(step.action)
     table.extra.widths[pair] = 1.0 / math.sqrt(table.updates[pair])
-    table.extra.pulls[step.state] += 1
+    table.extra.pulls[pair[0]] += 1
 
 
 class Confidence(NamedTuple):

@@ -2,6 +2,7 @@
 
 # ruff: noqa: PT028  (`testbed` is no test)
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,11 +15,12 @@ from gymnasium.spaces import Discrete
 from rlzoo.agents.agent import Seeds
 from rlzoo.core import checks
 from rlzoo.core.files import protect, write_csv
-from rlzoo.core.kernel import interpreted, kernel
+from rlzoo.core.hints import short_loop
+from rlzoo.core.kernel import interpreted, kernel, specialised
 from rlzoo.core.loop import CompiledAgent, Transition, never_full
 from rlzoo.core.settings import takes
 from rlzoo.core.spaces import Spaces
-from rlzoo.core.types import Floats, PathLike
+from rlzoo.core.types import Floats, Ints, PathLike
 from rlzoo.envs.bandit.env import Arms, BanditEnv, pull
 from rlzoo.lab.catalogue import make_agent
 from rlzoo.lab.own_code import imported
@@ -32,6 +34,7 @@ STRATEGIES = ("action-values", "ucb", "thompson-sampling", "gradient-bandit")
 CONDITIONS = ("limited", "unlimited", "weighted")
 MEASURES = {"payoff": "payoff of a pull", "regret": "regret of a pull", "best": "best pulls, %"}
 
+_ABREAST = 2000  # arms
 _WORK_PER_CALL = 2 * 10**7  # pulls × arms, between two chances for Ctrl-C
 
 
@@ -116,27 +119,37 @@ def testbed(
     gamma, seed = checks.probability("gamma", gamma), checks.seed("seed", seed)
     pattern = BanditEnv(arms, means=means, stds=stds, cost=cost, drift=drift)
     shape = (problems, len(pattern.means))
-    n_bytes = problems * (24 + 41 * shape[1]) + 96 * pulls
+    n_bytes = problems * (48 + 49 * shape[1]) + 96 * pulls
     checks.memory(n_bytes, "this testbed", "use fewer problems, arms or pulls")
 
     if isinstance(strategy, str):  # one agent plays every problem: to it, each state is a bandit
         agent = make_agent(strategy, Spaces(*map(Discrete, shape)), seed=seed, **settings)
-        play, name = partial(_play, agent.compiled, pull), strategy
+        players, name = (agent.compiled, pull), strategy
     else:
         own = _Own(partial(strategy, pattern, **settings), takes(strategy, "seed"), seed, shape[1])
-        agents = CompiledAgent(own, _Own.act, _Own.learn, never_full, None, 1.0)
-        play = partial(interpreted(_play), agents, interpreted(pull))
+        players = CompiledAgent(own, _Own.act, _Own.learn, never_full, None, 1.0), interpreted(pull)
         name = getattr(strategy, "__name__", "yours")
     rng = np.random.Generator(np.random.SFC64(Seeds.of(seed).env))  # the fastest of NumPy's
     all_means = rng.standard_normal(shape) if means is None else np.full(shape, pattern.means)
     all_stds = rng.uniform(0.5, 1.5, shape) if stds is None else np.full(shape, pattern.stds)
-    bandits = pattern.world._replace(means=all_means, stds=all_stds)
+    bandits = pattern.world._replace(means=all_means, stds=all_stds, drifted=np.zeros(shape))
 
     weights = _weights(pulls, gamma)
     sums, regrets = np.zeros((pulls, len(MEASURES))), np.zeros((problems, len(CONDITIONS)))
-    batch = max(1, _WORK_PER_CALL // (pulls * shape[1]))
-    for first in range(0, problems, batch):
-        play(bandits, rng, first, min(first + batch, problems), weights, sums, regrets)
+    latest = np.zeros(problems, np.uint64), np.zeros(problems)
+    arguments = (
+        *players,
+        bandits,
+        rng,
+        _Tally(weights, sums, regrets, all_means.max(axis=1), *latest),
+    )
+    play = (
+        interpreted(_play) if callable(strategy) else specialised(_play, *arguments, (0, 0), (0, 0))
+    )
+    abreast = _abreast(shape[1])
+    batch = -(-_WORK_PER_CALL // (abreast * shape[1]))
+    for first, t in itertools.product(range(0, problems, abreast), range(0, pulls, batch)):
+        play(*arguments, (first, min(first + abreast, problems)), (t, min(t + batch, pulls)))
 
     payoff, regret, best = sums.T * [[1], [1], [100]] / problems
     errors = regrets.std(axis=0) / np.sqrt(problems - 1) if problems > 1 else np.full(3, np.inf)
@@ -184,20 +197,28 @@ class _Own:
 
     def __init__(self, make: Callable[..., Any], seeded: bool, seed: int | None, arms: int) -> None:
         self.make, self.seeded, self.arms = make, seeded, arms
-        self.seeds, self.problem = np.random.default_rng(seed), -1
+        self.seeds, self.agents = np.random.default_rng(seed), dict[int, Any]()
 
     def act(self, problem: int) -> int:
-        if problem != self.problem:
+        if (agent := self.agents.get(problem)) is None:
+            self.agents.pop(problem - _abreast(self.arms), None)  # that one is finished
             seed = {"seed": int(self.seeds.integers(2**31))} if self.seeded else {}
-            self.agent, self.problem = self.make(**seed), problem
-            if not isinstance(self.agent, Learns):
-                raise TypeError(f"a strategy needs act and observe, unlike {self.agent!r:.60}")
-        arm = self.agent.act(0, None)
+            agent = self.agents[problem] = self.make(**seed)
+            if not isinstance(agent, Learns):
+                raise TypeError(f"a strategy needs act and observe, unlike {agent!r:.60}")
+        arm = agent.act(0, None)
         plain = type(arm) is int and 0 <= arm < self.arms
         return arm if plain else checks.integer("the arm from act", arm, 0, self.arms - 1)
 
     def learn(self, step: Transition) -> None:
-        self.agent.observe(0, int(step.action), float(step.reward), 0, True, False, None)
+        self.agents[step.state].observe(
+            0, int(step.action), float(step.reward), 0, True, False, None
+        )
+
+
+def _abreast(arms: int) -> int:
+    """How many problems are played side by side: as many as stay in the processor's cache."""
+    return max(4, _ABREAST // arms)
 
 
 def _weights(pulls: int, gamma: float) -> Floats:
@@ -209,39 +230,55 @@ def _weights(pulls: int, gamma: float) -> Floats:
     return np.column_stack([np.ones(pulls), late / late.sum(), discounts])
 
 
+class _Tally(NamedTuple):
+    weights: Floats  # (pulls, conditions)
+    sums: Floats  # (pulls, measures)
+    regrets: Floats  # (problems, conditions)
+    tops: Floats  # for each problem: the best arm's mean, and the latest arm and reward
+    arms: Ints
+    rewards: Floats
+
+
 @kernel
 def _play(
     compiled: CompiledAgent,
     pull: Callable[..., tuple[int, float, bool]],
     bandits: Arms,
     rng: np.random.Generator,
-    first: int,
-    end: int,
-    weights: Floats,
-    sums: Floats,
-    regrets: Floats,
+    tally: _Tally,
+    problems: tuple[int, int],
+    pulls: tuple[int, int],
 ) -> None:
-    """Add some problems' pulls to `sums`, and set their `regrets` under each condition."""
+    """Make some pulls in some problems.
+
+    Each stage of a pull goes through all the problems, so that none waits for the stage before.
+    """
     means, stds, drifted, cost, drift = bandits
-    for problem in range(np.uint64(first), np.uint64(end)):
-        drifted[:] = 0.0
-        arms = Arms(means[problem], stds[problem], drifted, cost, drift)
-        top = limited = unlimited = weighted = 0.0
-        for t in range(len(weights)):
-            if t == 0 or drift > 0:
-                top = -np.inf
-                for other in range(len(drifted)):
-                    top = max(top, arms.means[other] + drifted[other])
-            arm: Any = np.uint64(compiled.act(compiled.table, problem))
-            regret = top - (arms.means[arm] + drifted[arm])
-            _, reward, _ = pull(arms, arm, rng)
-            compiled.learn(
-                compiled.table, Transition(problem, arm, reward, problem, True, False, 1.0, 1.0)
-            )
-            sums[t, 0] += reward
-            sums[t, 1] += regret
-            sums[t, 2] += regret == 0.0
-            limited += regret
-            unlimited += regret * weights[t, 1]
-            weighted += regret * weights[t, 2]
-        regrets[problem, 0], regrets[problem, 1], regrets[problem, 2] = limited, unlimited, weighted
+    weights, sums, regrets, tops, arms, rewards = tally
+    first, end = np.uint64(problems[0]), np.uint64(problems[1])
+    for t in range(pulls[0], pulls[1]):
+        for problem in range(first, end):
+            arms[problem] = compiled.act(compiled.table, problem)
+        for problem in range(first, end if drift > 0 else first):
+            tops[problem] = -np.inf
+            for other in range(means.shape[1]):
+                tops[problem] = max(tops[problem], means[problem, other] + drifted[problem, other])
+        paid = lost = best = 0.0
+        late, discount = weights[t, 1], weights[t, 2]
+        for problem in range(first, end):
+            short_loop()
+            pair = problem, arms[problem]
+            regret = tops[problem] - (means[pair] + drifted[pair])
+            lost, best = lost + regret, best + (regret == 0.0)
+            regrets[problem, 0] += regret
+            regrets[problem, 1] += regret * late
+            regrets[problem, 2] += regret * discount
+        for problem in range(first, end):
+            own = Arms(means[problem], stds[problem], drifted[problem], cost, drift)
+            rewards[problem] = pull(own, arms[problem], rng)[1]
+        for problem in range(first, end):
+            arm, reward = arms[problem], rewards[problem]
+            step = Transition(problem, arm, reward, problem, True, False, 1.0, 1.0)
+            compiled.learn(compiled.table, step)
+            paid += reward
+        sums[t, 0], sums[t, 1], sums[t, 2] = sums[t, 0] + paid, sums[t, 1] + lost, sums[t, 2] + best

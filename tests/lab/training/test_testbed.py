@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import rlzoo
 from rlzoo.agents.bandits.thompson import student
@@ -83,11 +84,13 @@ def test_bad_input_gets_one_line(capsys, arguments, message):
     assert len(printed.err.splitlines()) == 1
 
 
-@pytest.mark.parametrize("degrees", [1, 2, 3, 40])
+@pytest.mark.parametrize("degrees", [1, 2, 3, 4, 40])
 def test_thompson_skips_only_draws_that_could_not_lead(degrees):
-    """Against the same stream with no floor."""
-    full, lazy = new_stream(degrees), new_stream(degrees)
-    floors = np.random.default_rng(0).normal(0, 2, 2000)
-    draws = np.array([student(full, degrees, -np.inf) for _ in floors])
-    kept = np.array([student(lazy, degrees, floor) for floor in floors])
+    """Against the same stream with no floor, and that against SciPy's distribution."""
+    stream, floors = new_stream(degrees), np.random.default_rng(0).normal(0, 3, 4000)
+    pairs = [
+        (student(stream.copy(), degrees, f), student(stream, degrees, -np.inf)) for f in floors
+    ]
+    kept, draws = np.transpose(pairs)
     assert ((kept == draws) | ((kept == -np.inf) & (draws < floors))).all()
+    assert stats.kstest(draws, stats.t(degrees).cdf).pvalue > 0.001
