@@ -24,11 +24,13 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 from rlzoo.core.models.mdp import MDP
 from rlzoo.core.models.outcomes import Outcomes, sample_outcome
+from rlzoo.core.models.pairs import Pairs, find_pair, row_of
 from rlzoo.core.spaces import Spaces
 from rlzoo.core.stream import Stream, below, new_stream, uniform
 from rlzoo.core.types import Bools, Floats, Ints
 
 _RESTART = 0.02  # the chance a step that an imagined trial is cut short
+_APART: Any = None  # the table holds the outcomes beside the pairs, and they are saved once
 
 
 class RTDPTable(NamedTuple):
@@ -45,6 +47,7 @@ class RTDPTable(NamedTuple):
     exploration: Exploration
     stream: Stream
     log: Any = None
+    pairs: Any = None  # `Pairs` without its outcomes, unless row s·A + a is that of (s, a)
 
 
 @kernel
@@ -70,11 +73,23 @@ def _act(table: RTDPTable, state: int) -> int:
 
 @kernel
 def _look_ahead(table: RTDPTable, state: int) -> None:
-    n_actions = len(table.lookahead)
-    for action in range(n_actions):
-        row = state * n_actions + action
-        table.lookahead[action] = expected_return(table.outcomes, table.gamma, table.values, row)
+    for action in range(len(table.lookahead)):
+        row, reward = _locate(table.pairs, len(table.lookahead), state, action)
+        if row >= 0:
+            reward += expected_return(table.outcomes, table.gamma, table.values, row)
+        table.lookahead[action] = reward
     table.looked_at[0] = state
+
+
+@kernel
+def _locate(pairs: Pairs | None, n_actions: int, state: int, action: int) -> tuple[int, float]:
+    """An action's row, or −1; and the reward that is not in the row."""
+    if pairs is None:
+        return state * n_actions + action, 0.0
+    pair = find_pair(pairs, state, action)
+    if pair < 0:
+        return -1, 0.0
+    return row_of(pairs, pair), pairs.rewards[pair] if len(pairs.rewards) else 0.0
 
 
 @kernel
@@ -85,8 +100,14 @@ def _imagine_step(table: RTDPTable) -> None:
         state = below(table.stream, len(table.values))
     _back_up(table, state)
     action = any_best(table.lookahead, table.legal[state], table.stream)
-    k = sample_outcome(table.outcomes, state * len(table.lookahead) + action, uniform(table.stream))
+    row, _ = _locate(table.pairs, len(table.lookahead), state, action)
+    k = sample_outcome(table.outcomes, row, uniform(table.stream))
     table.imagined[0] = -1 if table.outcomes.terminated[k] else table.outcomes.next_states[k]
+
+
+def _parts(pairs: Pairs) -> tuple[Outcomes, Pairs | None]:
+    plain = not (pairs.shared or len(pairs.actions))
+    return pairs.outcomes, None if plain else pairs._replace(outcomes=_APART)
 
 
 class RTDP(StateValueLearner):
@@ -102,7 +123,7 @@ class RTDP(StateValueLearner):
 
     act_kernel, learn_kernel = _act, _learn
     bytes_per_pair = 1
-    growing = ("outcomes",)
+    growing = ("outcomes", "pairs")
     carried: Mapping[str, str] = {"stream": "."}
 
     def __init__(
@@ -118,7 +139,7 @@ class RTDP(StateValueLearner):
         everywhere = checks.choice("starts", starts, ("start", "all")) == "all"
         if isinstance(env, Spaces):  # `restore` brings the model
             outcomes, legal = Outcomes.empty(0, 0), np.ones(self.shape, np.bool_)
-            values = np.zeros(len(legal))
+            values, pairs = np.zeros(len(legal)), None
         else:
             self.mdp = model(env, self.gamma)
             if not isinstance(self.mdp, MDP):
@@ -131,7 +152,7 @@ class RTDP(StateValueLearner):
                     "RTDP cannot discount steps that differ in length; use labeled_rtdp"
                 )
             refuse_free_loops(self.mdp)
-            outcomes, legal = self.mdp.outcomes, self.mdp.mask.copy()
+            (outcomes, pairs), legal = _parts(self.mdp.pairs), self.mdp.mask.copy()
             values = initial_values(self.mdp, heuristic)
         self.table = RTDPTable(
             outcomes,
@@ -144,6 +165,7 @@ class RTDP(StateValueLearner):
             imagined=np.full(int(everywhere), -1),
             exploration=Exploration(checks.probability("epsilon", epsilon), 0.0),
             stream=new_stream(self.seeds.agent),
+            pairs=pairs,
         )
 
     @property
@@ -166,15 +188,28 @@ class RTDP(StateValueLearner):
         """Under other dynamics it starts afresh, since its values may no longer be optimistic."""
         super().adapt(env)
         with suppress(NoModelError, TypeError):  # under a wrapper, it keeps the model it has
-            now, known = model(env).outcomes, self.mdp.outcomes
-            if now is not known and not all(map(np.array_equal, now, known)):
+            now, known = model(env).pairs, self.mdp.pairs
+            ours, theirs = ((*pairs.outcomes, *pairs[3:]) for pairs in (now, known))
+            if now is not known and not all(map(np.array_equal, ours, theirs)):
                 self.move(env, {})
 
     def restore(self, archive: Archive) -> None:
         """Take on a saved agent's values, and its model, which `MDP` checks."""
+        blank = Pairs.of(_APART, np.zeros(0, np.int64), np.zeros(0, np.bool_))
+        self.table = self.table._replace(
+            pairs=blank if "table.pairs.first" in archive.arrays else None
+        )
         super().restore(archive)
-        self.mdp = MDP(self.table.outcomes, self.table.legal.copy(), gamma=self.gamma)
-        self.table = self.table._replace(outcomes=self.mdp.outcomes)
+        outcomes, legal = self.table.outcomes, self.table.legal
+        if self.table.pairs is None:
+            self.mdp = MDP(outcomes, legal.copy(), gamma=self.gamma)
+        else:
+            pairs = self.table.pairs._replace(outcomes=outcomes)
+            self.mdp = MDP.of(pairs, self.shape[1], self.gamma, None)
+            if not np.array_equal(self.mdp.mask, legal):
+                raise ValueError("its model does not fit its legal actions")
+        outcomes, pairs = _parts(self.mdp.pairs)
+        self.table = self.table._replace(outcomes=outcomes, pairs=pairs)
 
     def is_sound(self) -> bool:
         """Whether the imagined trial is in a state."""

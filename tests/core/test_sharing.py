@@ -11,6 +11,7 @@ from scipy import sparse
 import rlzoo
 from rlzoo import MDP, agents
 from rlzoo.core.models import sharing
+from rlzoo.core.models.sharing import Matrix
 from rlzoo.core.single.vector import MDPVectorEnv
 
 
@@ -139,3 +140,59 @@ def test_deterministic_rows_are_shared_by_their_next_state():
     mdp = MDP.from_arrays(T, R, gamma=0.5)
     assert len(mdp.pairs.outcomes.rewards) == n // 2
     assert mdp.outcomes.next_states.tolist() == after.ravel().tolist()
+
+
+def shared_and_spelled_out(ragged):
+    """One model by `from_afterstates` or `from_pairs`, and by a table with a row for each pair."""
+    rng = np.random.default_rng(0)
+    T, after = rng.dirichlet(np.ones(8), 3), rng.integers(3, size=(8, 3))
+    R = np.where(np.arange(8)[:, None] % 4 == range(3), -np.inf, -rng.random((8, 3)))
+    states, actions = np.nonzero(-np.inf < R)
+    options = {"gamma": 0.9, "terminal": [7], "start": 0}
+    compact = MDP.from_afterstates(after, T, R, **options)
+    if ragged:
+        rows, rewards = T[after[states, actions]], R[states, actions]
+        compact = MDP.from_pairs(states, actions, rows, rewards, **options)
+    return compact, MDP.from_arrays(T[after], R, **options)
+
+
+@pytest.mark.parametrize("ragged", [False, True])
+def test_rtdp_learns_alike_without_spelling_out(ragged, tmp_path):
+    models = shared_and_spelled_out(ragged)
+    envs = [rlzoo.MDPEnv(mdp) for mdp in models]
+    learners = [agents.RTDP(env, starts="all", seed=0) for env in envs]
+    for env, learner in zip(envs, learners, strict=True):
+        rlzoo.train(learner, env, steps=40)
+    assert learners[0].values == pytest.approx(learners[1].values, abs=1e-12)
+    learners[0].save(tmp_path / "agent.npz")
+    loaded = rlzoo.load(tmp_path / "agent.npz")
+    rlzoo.train(loaded, envs[0], steps=3000)
+    assert loaded.backups > 6000
+    assert loaded.values == pytest.approx(agents.solve(models[1]).values, abs=1e-6)
+    assert not any("outcomes" in vars(mdp) for mdp in (models[0], learners[0].mdp, loaded.mdp))
+
+
+def test_prediction_error_among_many_wages():
+    n = 20_000  # drawing for ever at 1 a step is worth 1 / (1 − γ), and predictions start at 0
+    T = np.full((1, n), 1 / n)
+    env = rlzoo.MDPEnv(MDP.from_afterstates(np.zeros((n, 1)), T, np.ones((n, 1)), gamma=0.9))
+    assert rlzoo.prediction_error(env, agents.TDLambda(env)) == pytest.approx(10)
+
+
+def test_long_shared_rows_are_proven_without_a_second_stage():
+    n = 200_000  # each step pays s / n, and then draws s afresh: V(s) = s / n + γ mean / (1 − γ)
+    pay = np.arange(n) / n * 1000
+    mdp = MDP.from_afterstates(np.zeros((n, 1)), np.full((1, n), 1 / n), pay[:, None], gamma=0.99)
+    best = agents.solve(mdp)
+    assert np.abs(best.values - pay - 99 * 500 * (n - 1) / n).max() <= best.error_bound <= 1e-6
+    assert "_unshared" not in vars(mdp)
+
+
+@pytest.mark.parametrize(("kinds", "shared"), [(1000, True), (10**9, False)])
+def test_a_sample_tells_whether_rows_are_worth_sharing(kinds, shared):
+    rng, n = np.random.default_rng(0), 40_000
+    first = np.where(rng.random(n) < 0.4, 0, rng.integers(kinds, size=n))  # one row is very common
+    columns = np.column_stack([first % 10_000, first // 10_000 % 10_000]).ravel()
+    T = sparse.csr_array((np.full(2 * n, 0.5), columns, np.arange(0, 2 * n + 1, 2)), (n, 10_000))
+    assert (Matrix.of(T, "")._estimate_distinct() < n / 8) == shared
+    assert MDP.from_arrays(T, np.ones(10_000), gamma=0.9).pairs.shared == shared

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rlzoo.core.kernel import kernel
-from rlzoo.core.models.mdp import MDP
 from rlzoo.core.models.outcomes import Outcomes, frozen
 from rlzoo.core.models.pairs import Pairs
 from rlzoo.core.types import Bools, Ints
@@ -28,14 +27,6 @@ def moves(pairs: Pairs, allowed: Bools, likeliest: bool = False) -> Edges:
     edges = Edges(*(np.empty(room, np.int32) for _ in Edges._fields))
     count = _list_edges(pairs.outcomes, pairs.first, frozen(allowed), likeliest, edges)
     return Edges(*(column[:count] for column in edges))
-
-
-def edges_of(mdp: MDP, rows: Ints) -> Edges:
-    """The moves of some rows s·A + a."""
-    allowed = np.zeros(mdp.mask.size, np.bool_)
-    allowed[rows] = True
-    pairs = Pairs.whole(mdp.outcomes, mdp.mask)
-    return moves(pairs._replace(first=frozen(pairs.first)), allowed)
 
 
 def search_back(sources: Ints, targets: Ints, n: int, seeds: Ints) -> tuple[Ints, Ints]:

@@ -91,7 +91,8 @@ class MDP:
         self._freeze()
 
     @classmethod
-    def _of(cls, pairs: Pairs, n_actions: int, *arguments: Any) -> "MDP":
+    def of(cls, pairs: Pairs, n_actions: int, *arguments: Any) -> "MDP":
+        """From the arrays as they are stored, then gamma and start. It takes them over."""
         mdp = cls.__new__(cls)
         mdp.numbering = None
         mdp._adopt(pairs, n_actions, *arguments)
@@ -123,7 +124,7 @@ class MDP:
             durations: How long each step takes, in any shape that `R` may have.
         """
         if durations is None and (shared := sharing.read_if_shared(T, R, terminal, mask)):
-            return cls._of(*shared, gamma, start, normalize)
+            return cls.of(*shared, gamma, start, normalize)
         outcomes, legal = layouts.read_arrays(T, R, terminal, mask)
         if durations is not None:
             durations = layouts.read_durations(durations, outcomes, legal.shape)
@@ -151,7 +152,7 @@ class MDP:
             R: (S, A). −inf masks an action, whose entry of `after` is then ignored.
             start, terminal, normalize: As for `from_arrays`.
         """
-        return cls._of(*sharing.read_afterstates(after, T, R, terminal), gamma, start, normalize)
+        return cls.of(*sharing.read_afterstates(after, T, R, terminal), gamma, start, normalize)
 
     @classmethod
     def from_pairs(
@@ -175,7 +176,7 @@ class MDP:
             start, terminal, normalize: As for `from_arrays`. A terminal state needs no pair.
         """
         found = sharing.read_pairs(states, actions, T, R, terminal)
-        return cls._of(*found, gamma, start, normalize)
+        return cls.of(*found, gamma, start, normalize)
 
     @classmethod
     def from_action_matrices(cls, T: Any, R: Any, *, gamma: float, **options: Any) -> "MDP":
@@ -262,7 +263,7 @@ class MDP:
             outcomes=outcomes, rewards=rewards if pairs.shared else pairs.rewards
         )
         terms = (self.gamma, self.start, False, (None, None), self.durations)
-        return self._of(pairs, self.n_actions, *terms)
+        return self.of(pairs, self.n_actions, *terms)
 
     @cached_property
     def mask(self) -> Bools:
@@ -334,9 +335,9 @@ class MDP:
     def _unshared(self) -> "MDP":
         pairs = self.pairs
         if pairs.sizes().sum() <= _COPIES * self.size:
-            return self._of(pairs.copied_out(), self.n_actions, self.gamma, self.start)
+            return self.of(pairs.copied_out(), self.n_actions, self.gamma, self.start)
         start = np.append(self.start, np.zeros(len(pairs.outcomes.offsets) - 1))
-        return self._of(pairs.in_two_stages(), self.n_actions, self.gamma**0.5, start)
+        return self.of(pairs.in_two_stages(), self.n_actions, self.gamma**0.5, start)
 
     def in_even_steps(self) -> tuple["MDP", float]:
         """An undiscounted model with the same gains, and how long each of its steps takes."""
@@ -351,7 +352,7 @@ class MDP:
             self.pairs._replace(outcomes=outcomes),
             (self.state_labels, self.action_labels),
         )
-        return self._of(pairs, self.n_actions, gamma, self.start, False, labels, durations)
+        return self.of(pairs, self.n_actions, gamma, self.start, False, labels, durations)
 
     @cached_property
     def labels(self) -> Labels:
@@ -424,7 +425,7 @@ class MDP:
             n_actions = checks.integer("n_actions", facts["n_actions"], 1, 2**31 - 1)
         labels = restored(facts.get("state_labels")), restored(facts.get("action_labels"))
         terms = facts["gamma"], arrays["start"], False, labels, arrays.get("durations")
-        return cls._of(pairs, n_actions, *terms)
+        return cls.of(pairs, n_actions, *terms)
 
     def __repr__(self) -> str:
         return (

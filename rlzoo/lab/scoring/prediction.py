@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from rlzoo import agents
-from rlzoo.agents.planning.analysis.graphs import edges_of, search_back
+from rlzoo.agents.planning.analysis.chains import Chain
+from rlzoo.agents.planning.parts.policies import read_rule
 from rlzoo.core.env_models import model, observed_as
 from rlzoo.core.spaces import Spaces
-from rlzoo.lab.players.estimates import taken
 from rlzoo.lab.players.resolve import is_predictor, opened, resolve
 from rlzoo.lab.players.role import Role
 from rlzoo.lab.players.tabulate import VaryingPolicyError, tabulate
@@ -31,11 +31,9 @@ def prediction_error(env: Any, agent: Any) -> float:
             f"{type(agent).__name__} acts at random, so it needs the attribute policy: "
             '"random", or (S, A) probabilities'
         ) from None
-    _, sources, targets = edges_of(mdp, np.flatnonzero(taken(table, mdp.n_actions)))
-    going_on, starts = targets < mdp.n_states, np.flatnonzero(mdp.start)
-    reached, _ = search_back(targets[going_on], sources[going_on], mdp.n_states, starts)  # forwards
+    chain = Chain(mdp.with_gamma(1), read_rule(mdp, table), only_from_start=True)
+    reached = np.flatnonzero(chain.reached[: mdp.n_states])
     seen = observed_as(mdp)  # states that look alike have no one value to predict
-    reached = np.arange(mdp.n_states)[reached]
     reached = reached[np.bincount(seen[reached], minlength=mdp.n_states)[seen[reached]] == 1]
     assert policy.estimates is not None
     predictions = policy.estimates().values[seen[reached]]
