@@ -100,9 +100,9 @@ def _repeats(rows: Rows, row: np.uint64, reward: float, end: np.uint64) -> bool:
 def _prefetch_state(
     outcomes: Outcomes, rewards: Floats, first: Ints, later: int, sooner: int
 ) -> None:
-    for row in (first[later], first[later + 1]):
-        prefetch(outcomes.offsets, row)
-        prefetch(rewards, row)
+    for state in range(later, later + 2):
+        prefetch(outcomes.offsets, first[state])
+        prefetch(rewards, first[state])
     begin = outcomes.offsets[first[sooner]]
     for k in range(begin, begin + 32, 8):
         prefetch(outcomes.probabilities, k)
@@ -124,7 +124,8 @@ def _pack(
     one = np.uint64(1)
     count = end = np.uint64(0)
     node, reach, best_ending = -1, -1, -np.inf
-    for place, state in enumerate(order):
+    for place in range(len(order)):
+        state = order[place]
         if place + 12 < len(order):
             prefetch(first, order[place + 12])
             _prefetch_state(outcomes, rewards, first, order[place + 8], order[place + 4])

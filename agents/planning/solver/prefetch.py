@@ -2,24 +2,16 @@
 
 from typing import Any
 
-import numpy as np
+import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
 
-def prefetch(array: np.ndarray, index: Any) -> None:
+def _instruction(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the cache. An index out of range does no harm."""
 
-
-@overload(prefetch, jit_options={"_nrt": False, "forceinline": True})
-def _compiled(array, index):  # type: ignore[no-untyped-def]  # Numba compares the two signatures
-    return lambda array, index: _instruction(array, index)
-
-
-@intrinsic
-def _instruction(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
@@ -28,3 +20,6 @@ def _instruction(_: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
 
     return types.void(array, index), generate
+
+
+prefetch: Any = (lambda array, index: None) if numba.config.DISABLE_JIT else intrinsic(_instruction)

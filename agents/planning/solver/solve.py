@@ -100,7 +100,8 @@ def solve_closely(
     else:
         initial = initial if best is None else best.values
         guess = None if initial is None else unshared_values(mdp, initial) - found.potential
-        closer = _solve_ordered(plain, found, aim, guess)
+        dear = mdp.size > _SMALL / 3 and _has_free_steps(plain, found)  # then digits come slowly
+        closer = _solve_ordered(plain, found, tolerance if dear else aim, guess)
     if closer.error_bound > tolerance:
         closer = _refine(closer, found, tolerance)
     bound = closer.error_bound + (
@@ -113,6 +114,11 @@ def solve_closely(
     )
 
 
+def _has_free_steps(mdp: MDP, found: Survey) -> bool:
+    means = found.rewards.means
+    return mdp.gamma == 1 and int(np.count_nonzero(means >= 0)) > len(means) / 20
+
+
 def _solve_ordered(
     mdp: MDP, found: Survey, tolerance: float, initial: Floats | None, shaped: bool = False
 ) -> Solution:
@@ -121,8 +127,8 @@ def _solve_ordered(
     if not len(found.order):
         endless = np.full(mdp.n_states, -np.inf)
         return Solution(mdp, endless, best_legal(mdp, found.rewards.means), 0.0)
-    order, means = found.order, found.rewards.means
-    if mdp.gamma == 1 and mdp.size > _SMALL / 10 and np.count_nonzero(means >= 0) > len(means) / 20:
+    order = found.order
+    if mdp.size > _SMALL / 10 and _has_free_steps(mdp, found):
         order = components_in_turn(mdp.pairs, order)  # where steps are free, nearness says little
     solver = OrderedSolver(mdp, found.rewards, order, found.loops, initial)
     values, lower, bound = solver.solve(tolerance)

@@ -255,7 +255,7 @@ def _gather(rows: Rows, choices: Ints, bonus: float, width: int, policy: Rows) -
             prefetch(rows.offsets, choices[node + 2 * _AHEAD])
             prefetch(rows.rewards, choices[node + 2 * _AHEAD])
             first = np.int64(rows.offsets[choices[node + _AHEAD]])
-            for k in (first, first + 8):
+            for k in range(first, first + 16, 8):
                 prefetch(rows.probabilities, k)
                 prefetch(rows.targets, k)
         row = choices[node]
