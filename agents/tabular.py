@@ -9,6 +9,7 @@ from rlzoo.agents.parts.errors import (
     Errors,
     add_margins,
     cost_of_retries,
+    inherit,
     note_error,
     retry,
 )
@@ -81,6 +82,7 @@ def expected_value(table: QTable, state: int) -> float:
         value += (1.0 - rule.epsilon) * (q[np.uint64(chosen)] - largest(q, legal))
         if errors.fades:
             value -= cost_of_retries(errors, s, q, legal, chosen)
+            inherit(errors, state, chosen)
     return value
 
 

@@ -94,15 +94,13 @@ def retry(errors: Errors, state: Any, q: Floats, legal: Bools, chosen: int, stre
 
 @kernel
 def cost_of_retries(errors: Errors, state: Any, q: Floats, legal: Bools, chosen: int) -> float:
-    """What `retry` loses on average. The next update inherits the spread of that loss too."""
-    total = squares = count = 0.0
+    """How much less than the chosen action's value that of `retry`'s is, on average."""
+    total = count = 0.0
     for other in range(len(q)):
         short_loop()
         if legal[other]:
-            gap = q[np.uint64(chosen)] - q[other]
-            cost = min(gap, _doubt(errors, state, chosen, other))
-            total, squares, count = total + cost, squares + cost * gap, count + 1.0
-    errors.inherited[0] = math.sqrt(errors.margins[state, chosen] ** 2 + _DRAWN * squares / count)
+            total += min(q[np.uint64(chosen)] - q[other], _doubt(errors, state, chosen, other))
+            count += 1.0
     return _DRAWN * total / count
 
 

@@ -64,6 +64,11 @@ class SequenceLearner(QLearner):
     growing = tuple(f"extra.sequence.{name}" for name in Sequence._fields[:3])
     needs_episodes = True
 
+    @property
+    def usual_epsilon(self) -> float:
+        """ε stays above 0 even on-policy: values that stand still recover slowly from bad luck."""
+        return 0.02 if self.on_policy else super().usual_epsilon
+
     def _remember(self, own: Any) -> None:
         sequence = Sequence(
             np.zeros((128, 2), np.int64), np.zeros(128), np.zeros(128), np.zeros(1, np.int64)
