@@ -8,7 +8,7 @@ the actions that may have been unlucky, and not those known to be bad.
 An on-policy learner pays for its own random actions, so for it they must fade. Now and then it
 draws an action a, and takes that in place of its choice b with probability
 
-    0.3 [m(a) + m(b)] / [Q(b) − Q(a)]
+    ½ [m(a) + m(b)] / [Q(b) − Q(a)]
 
 Margins shrink with α, so play becomes greedy in the limit. Its margins also inherit that of the
 value in their target (O'Donoghue and others, 2018), or a fall while exploring would be held for
@@ -28,8 +28,9 @@ from rlzoo.core.types import Bools, Floats, Ints
 from .exploration import any_legal
 from .step_size import StepSize, rate, reverses
 
-_DRAWN, _DOUBT = 0.03, 0.3  # how often an action is drawn, and what the margins count for
+_DRAWN, _DOUBT = 0.02, 0.5  # how often an action is drawn, and what the margins count for
 _INHERITED = 0.8  # of the next value's variance
+_WEIGHT = 1.5  # of a margin, where it must do without a steady ε
 
 
 class Errors(NamedTuple):
@@ -77,9 +78,10 @@ def inherit(errors: Errors, state: int, action: int) -> None:
 @kernel
 def add_margins(errors: Errors, state: Any, q: Floats) -> None:
     """Put a state's values plus their margins in `row`."""
+    weight = _WEIGHT if errors.fades else 1.0
     for action in range(len(q)):
         short_loop()
-        errors.row[action] = q[action] + errors.margins[state, action]
+        errors.row[action] = q[action] + weight * errors.margins[state, action]
 
 
 @kernel

@@ -103,14 +103,14 @@ def test_on_policy_exploration_fades_until_the_cliffs_edge_is_best(kind, seed):
 
 
 def test_expected_sarsa_expects_what_its_fading_exploration_does():
-    """Against the mean of its own choices. The second action is retried with a chance of 0.005."""
+    """Against the rule by hand, and against the mean of its own choices."""
     agent = agents.ExpectedSarsa(Spaces(Discrete(2), Discrete(3)), seed=0)
     agent.q_values[1], agent.table.errors.margins[1] = (10, 4, -50), (4, 6, 0)
     values = agent.q_values[1, [agent.act(1) for _ in range(200_000)]]
     with agent.logging(1) as updates:
         agent.observe(0, 0, 0.0, 1, False, False)
         expected = updates()[0].target / agent.gamma
-    assert expected == pytest.approx(10 - 0.005 * 6 - 0.0002 * 60)
+    assert expected == pytest.approx(10 - 0.02 / 3 * (5 / 6 * 6 + 2 / 60 * 60))
     assert abs(values.mean() - expected) < 4 * values.std() / len(values) ** 0.5
 
 
