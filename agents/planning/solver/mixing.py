@@ -66,7 +66,7 @@ class Mixer:
         """
         sweeper, paid, exact = self.sweeper, -np.inf if slow else 0, np.inf
         while self._factors or sweeper.sweeps < 300:
-            sweeper.values -= sweeper.values.mean()  # small numbers round less
+            sweeper.values -= sweeper.values.sum() / len(sweeper.values)  # small numbers round less
             if self._trail:
                 self._trail.begin(sweeper.values)
             low, high = sweeper.improve()

@@ -5,7 +5,7 @@ import numpy as np
 from rlzoo.core.kernel import kernel
 from rlzoo.core.models.outcomes import frozen, spans
 from rlzoo.core.models.pairs import Pairs
-from rlzoo.core.types import Floats, Ints
+from rlzoo.core.types import Bools, Floats, Ints
 
 from .packing import Rows
 
@@ -28,6 +28,7 @@ class SharedSweeper:
         self.improvements = self.sweeps = 0
         self._first, self._after = pairs.first.view(np.uint64), pairs.rows.view(np.uint32)
         self._means, self._runs = np.zeros(len(offsets) - 1), np.empty(len(offsets) - 1, np.bool_)
+        self._earned, self._leads = np.empty(len(values)), np.empty(len(values), np.uint32)
         self._every = self._used = np.arange(len(self._means))
         _find_runs(self.rows, self._runs)
         # A long row's sum may be further from 1 than its pieces round, so it is divided out.
@@ -75,18 +76,15 @@ class SharedSweeper:
         _follow(self._earned, self._leads, self._means, self.values)
 
     def _choose(self) -> tuple[float, float]:
-        rewards = self.rows.rewards
-        changes = _improve(
-            self._first, self._after, rewards, self._means, self.values, self.choices
-        )
-        chosen = self.choices.view(np.int64)
-        self._earned, self._leads = rewards[chosen], self._after[chosen]
-        self._used = np.flatnonzero(np.bincount(self._leads))
+        used = np.zeros(len(self._means), np.bool_)
+        terms = self._first, self._after, self.rows.rewards, self._means, self.values
+        changes = _improve(*terms, self.choices, self._earned, self._leads, used)
+        (self._used,) = used.nonzero()
         return changes
 
 
 @kernel
-def _find_runs(rows: Rows, runs: np.ndarray) -> None:
+def _find_runs(rows: Rows, runs: Bools) -> None:
     """Flag the long rows whose next states are consecutive, as those of a dense matrix are."""
     for row in range(len(runs)):
         targets = rows.targets[rows.offsets[row] : rows.offsets[row + 1]]
@@ -96,23 +94,61 @@ def _find_runs(rows: Rows, runs: np.ndarray) -> None:
         runs[row] = run
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel
 def _expect(
-    rows: Rows, runs: np.ndarray, wanted: Ints, scales: Floats, values: Floats, means: Floats
+    rows: Rows, runs: Bools, wanted: Ints, scales: Floats, values: Floats, means: Floats
 ) -> None:
-    for row in wanted:
-        begin, last, total = rows.offsets[row], rows.offsets[row + 1], 0.0
-        while begin < last:
-            end, piece = min(begin + np.uint64(_PIECE), last), 0.0
-            if runs[row]:
-                first = np.uint64(rows.targets[begin])
-                for k in range(end - begin):
-                    piece += rows.probabilities[begin + k] * values[first + k]
-            else:
-                for k in range(begin, end):
-                    piece += rows.probabilities[k] * values[rows.targets[k]]
-            begin, total = end, _added(total, piece)
-        means[row] = scales[row] * total
+    place = 0
+    while place < len(wanted):
+        may = runs[wanted[place]] and place + 4 <= len(wanted)
+        if may and _expect_four(rows, runs, wanted, place, values, means):
+            end = place + 4
+        else:
+            means[wanted[place]], end = _expect_one(rows, runs, wanted[place], values), place + 1
+        while place < end:
+            means[wanted[place]] *= scales[wanted[place]]
+            place += 1
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _expect_one(rows: Rows, runs: Bools, row: int, values: Floats) -> float:
+    begin, last, total = rows.offsets[row], rows.offsets[row + 1], 0.0
+    while begin < last:
+        end, piece = min(begin + np.uint64(_PIECE), last), 0.0
+        if runs[row]:
+            first = np.uint64(rows.targets[begin])
+            for k in range(end - begin):
+                piece += rows.probabilities[begin + k] * values[first + k]
+        else:
+            for k in range(begin, end):
+                piece += rows.probabilities[k] * values[rows.targets[k]]
+        begin, total = end, _added(total, piece)
+    return total
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _expect_four(
+    rows: Rows, runs: Bools, wanted: Ints, place: int, values: Floats, means: Floats
+) -> bool:
+    """Four rows in one loop, which is far quicker. False unless all are the same run of states."""
+    offsets, p = rows.offsets, rows.probabilities
+    begin = offsets[wanted[place]]
+    first, size = np.uint64(rows.targets[begin]), offsets[wanted[place] + 1] - begin
+    for i in range(place, place + 4):
+        row = wanted[i]
+        if not runs[row] or size > _PIECE or offsets[row + 1] - offsets[row] != size:
+            return False
+        if rows.targets[offsets[row]] != first:
+            return False
+    b, c, d = offsets[wanted[place + 1]], offsets[wanted[place + 2]], offsets[wanted[place + 3]]
+    one = two = three = four = 0.0
+    for k in range(size):
+        value = values[first + k]
+        one, two = one + p[begin + k] * value, two + p[b + k] * value
+        three, four = three + p[c + k] * value, four + p[d + k] * value
+    means[wanted[place]], means[wanted[place + 1]] = one, two
+    means[wanted[place + 2]], means[wanted[place + 3]] = three, four
+    return True
 
 
 @kernel(fastmath={"contract"})
@@ -133,8 +169,17 @@ def _follow(earned: Floats, leads: Ints, means: Floats, values: Floats) -> float
 
 @kernel
 def _improve(
-    first: Ints, after: Ints, rewards: Floats, means: Floats, values: Floats, choices: Ints
+    first: Ints,
+    after: Ints,
+    rewards: Floats,
+    means: Floats,
+    values: Floats,
+    choices: Ints,
+    earned: Floats,
+    leads: Ints,
+    used: Bools,
 ) -> tuple[float, float]:
+    """Also notes each best pair's reward and row, and flags those rows."""
     low, high = np.inf, -np.inf
     for state in range(len(values)):
         best, choice = -np.inf, first[state]
@@ -144,4 +189,5 @@ def _improve(
                 best, choice = q, pair
         low, high = min(low, best - values[state]), max(high, best - values[state])
         values[state], choices[state] = best, choice
+        earned[state], leads[state], used[after[choice]] = rewards[choice], after[choice], True
     return low, high

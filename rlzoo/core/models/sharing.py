@@ -174,7 +174,8 @@ def _by_table(matrix: Matrix, firsts: Ints, after: Ints, rewards: Floats, termin
     """From (S, A) rewards, and (S, A) places in a list of the matrix's rows."""
     loops, legal = _states(terminal, len(after)), rewards != -np.inf
     legal[loops] = True
-    first = np.append(0, np.cumsum(np.count_nonzero(legal, axis=1)))
+    first = np.zeros(len(after) + 1, np.int64)
+    legal.sum(axis=1).cumsum(out=first[1:])
     rows, rewards = after[legal], rewards[legal]
     own = (first[loops, None] + np.arange(after.shape[1])).ravel()
     rows[own] = rewards[own] = 0

@@ -126,3 +126,15 @@ def test_long_shared_rows_agree_with_policy_iteration():
         np.abs(best.values - agents.policy_iteration(mdp).values).max() <= best.error_bound + 1e-10
     )
     assert agents.solve(mdp, initial_values=best).backups < best.backups / 5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shared_rows_of_every_shape_agree_with_policy_iteration(seed):
+    rng, n = np.random.default_rng(seed), 70
+    T = rng.random((41, n))
+    T[: 8 + seed, 0] = T[8 + seed : 20, -1] = 0  # runs of one length, from different states
+    T[rng.integers(41, size=4), rng.integers(n, size=4)] = 0
+    after, R = rng.integers(41, size=(n, 3)), rng.normal(size=(n, 3))
+    mdp = MDP.from_afterstates(after, T, R, gamma=0.95, normalize=True)
+    best, exact = agents.solve(mdp), agents.policy_iteration(mdp)
+    assert np.abs(best.values - exact.values).max() <= best.error_bound + 1e-12 <= 1e-6
