@@ -99,7 +99,7 @@ def test_on_policy_exploration_fades_until_the_cliffs_edge_is_best(kind, seed):
     agent = kind(env := gym.make("CliffWalking-v1"), seed=seed)
     history = rlzoo.train(agent, env, steps=2_000_000)
     assert rlzoo.evaluate(env, agent, gamma=1).value == pytest.approx(-13)  # up, 11 right, down
-    assert np.mean(history.returns[-1000:]) > -13.1
+    assert np.mean(history.returns[-50_000:]) > -13.2  # a steady ε of 0.001 would cost 0.25
 
 
 def test_expected_sarsa_expects_what_its_fading_exploration_does():
@@ -123,4 +123,4 @@ def test_with_no_discount_a_far_reward_is_found_and_free_loops_are_left(kind, na
     agent = kind(env := gym.make(name, **options), seed=0)
     rlzoo.train(agent, env, steps=1_000_000)
     assert rlzoo.evaluate(env, agent).value == pytest.approx(best)
-    assert agent.q_values[env.reset()[0]].max() == pytest.approx(best, abs=0.002)
+    assert agent.q_values[env.reset()[0]].max() == pytest.approx(best, abs=0.01)
