@@ -18,7 +18,7 @@ from .reach import Reach, reach
 from .repetition import discounted_steps
 
 _ERROR = 1e-11  # allowed, relative to the value if that is above 1
-_STRIDE, _MODES = 8, 40  # a Krylov space has so many vectors at most, so many steps apart
+_MODES = 40  # the most vectors in a Krylov space
 
 
 class _Flow:
@@ -59,20 +59,20 @@ def value_within(mdp: MDP, rule: Rule, horizon: int) -> float:
     mdp, total, done, due = mdp.ordinary, 0.0, 0, 32
     flow = _Flow(mdp, rule, _start(mdp), horizon, horizon)
     while done < horizon:
-        steps = min(16 + done // 16, horizon - done)
-        steps += (horizon - done - steps) % _STRIDE
-        work = flow.work
+        stride = max(8, done // 16)  # slower modes take longer steps to tell apart
+        steps, work = min(16 + done // 16, horizon - done), flow.work
+        steps += (horizon - done - steps) % stride
         total, done = total + flow.advance(flow.mass, steps), done + steps
         left = horizon - done
         at_stake = mdp.largest_reward * discounted_steps(mdp.gamma, left)  # a unit of probability
         if flow.mass.sum() * at_stake <= _ERROR / 10 * abs(total):
             break
         # Try only what is likely to cost far less than the steps that are left.
-        price = 200 * len(flow.reach.weights) + 1_000_000
+        price = 25 * stride * len(flow.reach.weights) + 1_000_000
         if done >= due and (flow.work - work) / steps * left > 2 * price:
-            if (rest := _extrapolate(flow, left // _STRIDE, total, at_stake)) is not None:
+            if (rest := _extrapolate(flow, stride, left // stride, total, at_stake)) is not None:
                 return total + rest
-            due = 2 * done + _STRIDE * _MODES
+            due = 2 * done + stride * _MODES
     return total
 
 
@@ -81,7 +81,9 @@ def _start(mdp: MDP) -> tuple[Ints, Floats]:
     return states, mdp.start[states]
 
 
-def _extrapolate(flow: _Flow, strides: int, total: float, at_stake: float) -> float | None:
+def _extrapolate(
+    flow: _Flow, stride: int, strides: int, total: float, at_stake: float
+) -> float | None:
     """The reward of many more strides, if the probability that this misplaces cannot matter.
 
     Arnoldi's method finds the few slow modes that are left, and a small matrix that steps them.
@@ -92,7 +94,7 @@ def _extrapolate(flow: _Flow, strides: int, total: float, at_stake: float) -> fl
     for m in range(1, len(basis)):
         basis[m] = basis[m - 1]
         mass = basis[m]
-        earnings[m - 1] = flow.advance(mass, _STRIDE)
+        earnings[m - 1] = flow.advance(mass, stride)
         for _ in range(2):  # twice is enough
             overlap = np.einsum("ij,j", basis[:m], mass)
             mass -= np.einsum("i,ij", overlap, basis[:m])

@@ -44,7 +44,7 @@ def optimal_value(mdp: MDP, horizon: int | None) -> float:
     """The best expected return from the start, over policies that may watch the clock."""
     mdp = mdp.ordinary
     if horizon is None:
-        return solve_closely(mdp, _TOLERANCE).start_value
+        return solve_closely(mdp, _tolerance(mdp)).start_value
     horizon = checks.integer("horizon", horizon, 0)
 
     def induction(budget: float) -> tuple[Floats, float, int]:
@@ -62,6 +62,13 @@ def optimal_value(mdp: MDP, horizon: int | None) -> float:
             return value
         values, _, _ = induction(np.inf)
     return mean_over_start(mdp, values)
+
+
+def _tolerance(mdp: MDP) -> float:
+    """Looser where large rewards and long rows leave more rounding than that in every sweep."""
+    steps = 1 / (1 - mdp.gamma) if mdp.gamma < 1 else 0.0
+    rounded = 4 * steps * backup_error(mdp, np.array([steps * mdp.largest_reward]))
+    return max(_TOLERANCE, min(rounded, _TOLERANCE * mdp.largest_reward))
 
 
 def _shortest_paths(mdp: MDP, horizon: int) -> tuple[Floats, float] | None:
@@ -87,11 +94,14 @@ def _shortest_paths(mdp: MDP, horizon: int) -> tuple[Floats, float] | None:
 def _from_the_unlimited(mdp: MDP, horizon: int) -> float | None:
     """The value of the policy that is best with no limit, if nothing can do better with one."""
     try:
-        best = solve_closely(mdp, _TOLERANCE)
+        best = solve_closely(mdp, _tolerance(mdp))
     except EndlessGainError:
         return None
     if (value := _while_costs_last(mdp, best.values, best.error_bound, horizon)) is not None:
         return value
+    cut_off = mdp.gamma**horizon * np.abs(best.values).max()  # the most that the limit can change
+    if cut_off + best.error_bound <= _TOLERANCE * max(1, abs(best.start_value)) < np.inf:
+        return best.start_value
     earned = value_within(mdp, Rule.of(best.policy), horizon)
     margin = _TOLERANCE * max(1, abs(earned))
     proven = best.error_bound <= 10 * margin and best.start_value > -np.inf

@@ -31,6 +31,7 @@ _TURNS = [
     for signs in itertools.product((1, -1), repeat=2)
 ]
 _SAMPLE = 150  # states, whose outcomes show which way the actions go
+_OUTCOMES = 100_000  # the most in that sample
 _ENDS_TOLD_APART = 5000
 
 
@@ -158,7 +159,8 @@ def _entry(mdp: MDP, end: int, neighbours: list[int]) -> float | None:
 def _survey(mdp: MDP, points: Floats, on_map: Bools) -> tuple[Floats, float, float]:
     """Each action's mean step, the share of moves that end next door, and their usual reward."""
     live = np.flatnonzero(on_map & ~mdp.terminal)
-    sample = np.random.default_rng(0).permutation(live)[:_SAMPLE]
+    affordable = max(5, _OUTCOMES // (mdp.n_actions * mdp.widest))
+    sample = np.random.default_rng(0).permutation(live)[: min(_SAMPLE, affordable)]
     drifts, local, rewards = np.zeros((mdp.n_actions, 2)), 0.0, []
     for at, action in np.argwhere(mdp.mask[sample]).tolist():
         state = int(sample[at])

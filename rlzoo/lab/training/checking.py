@@ -174,12 +174,14 @@ def _transitions(mine: Any, env: Any, own: bool, rng: np.random.Generator) -> It
 
 
 def _compare(mine: Any, ours: QLearner, like: str, env: Any, steps: int, rng: Any) -> Check:
-    own = like.startswith("sarsa")
+    own, before, seen = like.startswith("sarsa"), ours.q_values.copy(), q_table(mine, ours.shape)
     for count, item in enumerate(itertools.islice(_transitions(mine, env, own, rng), steps), 1):
         if isinstance(item, str):
             return Check(count, f"Before update {count}, {item}.")
         (*step, mask), following = item
-        before, theirs = ours.q_values.copy(), q_table(mine, ours.shape)
+        theirs = mine.q_values
+        if not (isinstance(theirs, np.ndarray) and theirs.shape == ours.shape):
+            theirs = q_table(mine, ours.shape)
         legal = np.ones(ours.shape[1], np.int8) if mask is None else mask
         # A mask of one action makes SARSA take that one next. After a cut, it may be any.
         nexts = np.flatnonzero(legal) if following is None else [following]
@@ -187,12 +189,20 @@ def _compare(mine: Any, ours: QLearner, like: str, env: Any, steps: int, rng: An
         for choice in masks:
             trial: Any = copy.deepcopy(ours) if len(masks) > 1 else ours
             trial.observe(*step, choice)
-            if (same := np.isclose(theirs, trial.q_values, rtol=1e-5, atol=1e-6)).all():
+            moved = np.flatnonzero((theirs != seen) | (trial.q_values != before))
+            if _agree(theirs.flat[moved], trial.q_values.flat[moved]).all():
                 break
         else:
+            theirs = q_table(mine, ours.shape)
+            same = _agree(theirs, trial.q_values)
             return Check(count, _report(count, like, step, mask, same, before, theirs, trial))
         ours = trial
+        before.flat[moved], seen.flat[moved] = ours.q_values.flat[moved], theirs.flat[moved]
     return Check(None, f"It agrees with {like} on all {steps:,} updates.")
+
+
+def _agree(theirs: Any, ours: Floats) -> Any:
+    return np.abs(np.nan_to_num(theirs.astype(np.float64)) - ours) <= 1e-6 + 1e-5 * np.abs(ours)
 
 
 def _report(
