@@ -5,7 +5,7 @@
 Building is timed, except against Storm. Each peer gets its fastest settings that are right to 1e-6.
 `--prism` names a folder with coin2.nm, coin4.nm and csma3_2.nm from the PRISM benchmark suite, and
 `--more` adds other sizes and other models. `--memory` gives the peak that Python allocates against
-the model's bytes, and how that ratio changes at ten times the size.
+the model's bytes, also at ten times the size. It cannot see SciPy's sparse factors.
 """
 
 import argparse

@@ -30,6 +30,7 @@ from .mixing import solve_mixing
 from .ordered import OrderedSolver
 
 _SMALL = 20_000  # outcomes
+_FEW = 500  # states; among more, where steps are free, each digit takes many sweeps
 
 
 @overload
@@ -100,7 +101,7 @@ def solve_closely(
     else:
         initial = initial if best is None else best.values
         guess = None if initial is None else unshared_values(mdp, initial) - found.potential
-        dear = mdp.size > _SMALL / 3 and _has_free_steps(plain, found)  # then digits come slowly
+        dear = n > _FEW and _has_free_steps(plain, found)
         closer = _solve_ordered(plain, found, tolerance if dear else aim, guess)
     if closer.error_bound > tolerance:
         closer = _refine(closer, found, tolerance)
