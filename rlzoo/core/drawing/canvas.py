@@ -74,8 +74,10 @@ class Canvas:
 
     def picture(self) -> Picture:
         """The finished frame."""
-        pixels = np.frombuffer(pygame.image.tobytes(self.surface, "RGB"), np.uint8)
-        return pixels.reshape(-1, self.width, 3).copy()
+        size = self.surface.get_size()
+        pixels = np.empty((size[1], size[0], 3), np.uint8)
+        pygame.image.frombuffer(pixels.data, size, "RGB").blit(self.surface, (0, 0))
+        return pixels
 
 
 class CellCanvas(Canvas):

@@ -16,15 +16,12 @@ def encode_gif(frames: Iterable[Picture], fps: float, hold: float, comment: byte
     patches, durations, duration = [], [], max(20, 1000 / fps)
     shown = None
     for frame in frames:
-        image = Image.fromarray(frame)
-        if shown is not None and frame.shape[:2] != shown.shape:
-            image = image.crop((0, 0, *shown.shape[::-1]))
-        pixels = np.frombuffer(image.tobytes("raw", "RGBX"), np.uint32).reshape(image.height, -1)
-        changed = np.ones(pixels.shape, np.bool_) if shown is None else pixels != shown
-        if changed.any():
-            patches.append(_patch(pixels, changed))
+        if shown is not None and frame.shape != shown.shape:
+            frame = np.asarray(Image.fromarray(frame).crop((0, 0, shown.shape[1], len(shown))))
+        if patch := _patch(frame, shown):
+            patches.append(patch)
             durations.append(0.0)
-        shown = pixels
+        shown = frame.copy()  # an environment may draw the next one in the same array
         durations[-1] += duration
     durations[-1] += 1000 * hold - duration
     parts, _ = GifImagePlugin.getheader(patches[0][0].copy(), info={"loop": 0, "comment": comment})
@@ -34,15 +31,29 @@ def encode_gif(frames: Iterable[Picture], fps: float, hold: float, comment: byte
     return b"".join([*parts, b";"])
 
 
-def _patch(pixels: Ints, changed: np.ndarray) -> tuple[Image.Image, tuple[int, int]]:
-    """The rectangle round the changes, clear where there are none, and its top left corner."""
-    rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
-    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    entries = np.full(changed[box].shape, _CLEAR, np.uint8)
-    entries[changed[box]], palette = _in_a_palette(pixels[box][changed[box]])
+def _patch(frame: Picture, shown: Picture | None) -> tuple[Image.Image, tuple[int, int]] | None:
+    """The rectangle round any changes, clear where there are none, and its top left corner."""
+    rows = np.arange(len(frame))
+    if shown is not None:
+        rows = rows[(frame != shown).reshape(len(frame), -1).any(axis=1)]
+    if not len(rows):
+        return None
+    pixels = _packed(frame[rows])
+    changed = np.ones(pixels.shape, np.bool_) if shown is None else pixels != _packed(shown[rows])
+    lines = np.full(pixels.shape, _CLEAR, np.uint8)
+    lines[changed], palette = _in_a_palette(pixels[changed])
+    columns = np.flatnonzero(changed.any(axis=0))
+    entries = np.full((rows[-1] + 1 - rows[0], columns[-1] + 1 - columns[0]), _CLEAR, np.uint8)
+    entries[rows - rows[0]] = lines[:, columns[0] : columns[-1] + 1]
     image = Image.fromarray(entries)
     image.putpalette(palette.ljust(3 * 256, b"\0"))
     return image, (int(columns[0]), int(rows[0]))
+
+
+def _packed(picture: Picture) -> Ints:
+    """One number for each pixel."""
+    packed = Image.fromarray(picture).tobytes("raw", "RGBX")
+    return np.frombuffer(packed, np.uint32).reshape(picture.shape[:2])
 
 
 def _in_a_palette(pixels: Ints) -> tuple[np.ndarray, bytes]:
