@@ -1,13 +1,23 @@
 """Averages over seeds, with bootstrap intervals."""
 
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rlzoo.core.types import Floats
 
-STATISTICS = ("mean", "median", "iqm")
+STATISTICS = {
+    "mean": 0.0,
+    "median": 0.5,
+    "iqm": 0.25,
+}  # the share that each leaves out at either end
+
+
+def _middle_mean(samples: Floats, share: float) -> Floats:
+    """The mean without a share of the samples at each end. The middle one or two always stay."""
+    n = samples.shape[-1]
+    cut = min(int(share * n), (n - 1) // 2)
+    return (np.sort(samples)[..., cut : n - cut] if cut else samples).mean(axis=-1)
 
 
 class Estimate(NamedTuple):
@@ -23,22 +33,11 @@ def estimate(samples: Floats, statistic: str = "mean", resamples: int = 5000) ->
 
     One seed gives no interval, and nor does a row with an infinity in it.
     """
-    from scipy import stats
-
-    iqm = partial(stats.trim_mean, proportiontocut=0.25)
-    function: Any = {"mean": np.mean, "median": np.median, "iqm": iqm}[statistic]
-    centre = function(samples, axis=-1)
+    share, n = STATISTICS[statistic], samples.shape[-1]
     low, high = np.full((2, len(samples)), np.nan)
     usable = np.isfinite(samples).all(axis=-1)
-    if samples.shape[-1] > 1 and usable.any():
-        low[usable], high[usable] = stats.bootstrap(
-            (samples[usable],),
-            function,
-            n_resamples=resamples,
-            batch=max(1, 2**21 // samples.size),
-            vectorized=True,
-            axis=-1,
-            method="percentile",
-            rng=np.random.default_rng(0),
-        ).confidence_interval
-    return Estimate(centre, low, high)
+    if n > 1 and usable.any():  # by hand, since `scipy.stats` takes longer to load than this to run
+        picks = np.random.default_rng(0).integers(n, size=(resamples, n))
+        spread = [_middle_mean(row[picks], share) for row in samples[usable]]
+        low[usable], high[usable] = np.quantile(spread, (0.025, 0.975), axis=-1)
+    return Estimate(_middle_mean(samples, share), low, high)

@@ -22,6 +22,7 @@ from rlzoo.core.types import Floats
 
 from .score import Score
 
+_SMALL, _KEPT = 2**13, 1000  # the bytes in a table whose score is kept, and how many are
 _optima: weakref.WeakKeyDictionary[Any, dict[Any, float]] = weakref.WeakKeyDictionary()
 
 
@@ -31,9 +32,20 @@ class Total:
     def __init__(self, mdp: MDP, gamma: float | None, horizon: int | None) -> None:
         self._owner, self.horizon = mdp, horizon
         self.mdp = mdp if gamma is None else mdp.with_gamma(gamma)
+        self._scored: dict[object, Score] = {}
 
     def score(self, table: np.ndarray, steps: int | None = None) -> Score:
         """A table's; or with `steps`, that of so many tables in turn, over as many steps."""
+        if table.nbytes > _SMALL:
+            return self._score(table, steps)
+        key = table.tobytes(), table.dtype, table.shape, steps  # a learning curve repeats policies
+        if (score := self._scored.get(key)) is None:
+            if len(self._scored) >= _KEPT:
+                self._scored.clear()
+            score = self._scored[key] = self._score(table, steps)
+        return score
+
+    def _score(self, table: np.ndarray, steps: int | None) -> Score:
         mdp, horizon = self.mdp, min(filter(None, (self.horizon, steps)), default=None)
         policy = table if steps is None else Solution(mdp, mdp.start, table, np.inf, horizon=steps)
         value = float(policy_value(mdp, policy, horizon))
@@ -58,7 +70,7 @@ class Average(Total):
     def __init__(self, mdp: MDP, restarts: bool) -> None:
         super().__init__(_restarting(mdp) if restarts else mdp, 1, None)
 
-    def score(self, table: np.ndarray, steps: int | None = None) -> Score:
+    def _score(self, table: np.ndarray, steps: int | None) -> Score:
         if steps is not None:
             raise ValueError(
                 "a policy that changes with time has no reward per step in the long run"

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from scipy import stats
 
 from rlzoo.lab.experiments.statistics import estimate
 from rlzoo.lab.experiments.tables import Table
@@ -24,6 +25,13 @@ def test_the_interval_of_a_large_sample_is_the_normal_one_and_is_repeatable():
     half = 1.96 * samples.std() / 20
     assert (centre - low, high - centre) == (pytest.approx(half, rel=0.07),) * 2
     assert estimate(samples).low == low
+
+
+def test_the_interval_is_scipys():
+    samples = np.random.default_rng(1).normal(size=11)
+    terms = {"n_resamples": 5000, "method": "percentile", "rng": np.random.default_rng(0)}
+    theirs = stats.bootstrap((samples,), np.median, **terms).confidence_interval
+    assert np.ravel(estimate(samples[None], "median")[1:]) == pytest.approx(theirs)
 
 
 def test_one_seed_or_an_infinity_has_no_interval():
