@@ -74,14 +74,16 @@ class History:
         unfinished: float = 0.0,
     ) -> None:
         """Append some training, after which an episode under way has earned `unfinished`."""
-        self._ended_reward = float(np.append(self._ended_reward, returns).cumsum()[-1])
-        self.reward = self._ended_reward + unfinished
         count, total, length = self.recent
-        total = float(np.append(total, returns).cumsum()[-1])  # in order, however it was cut up
+        totals = {start: _add_up(start, returns) for start in {total, self._ended_reward}}
+        self._ended_reward, total = totals[self._ended_reward], totals[total]
+        self.reward = self._ended_reward + unfinished
         self.recent = (count + len(returns), total, length + int(np.sum(lengths)))
         self.episodes += len(returns)
         self.steps, self.seconds = self.steps + steps, self.seconds + seconds
-        new = [np.append(*pair) for pair in zip(self._waiting, (returns, lengths), strict=True)]
+        new: list[np.ndarray] = [returns, lengths]
+        if len(self._waiting[0]):
+            new = [np.append(*pair) for pair in zip(self._waiting, new, strict=True)]
         while self._kept + len(new[0]) // self.stride > self.capacity:
             even = self._kept & ~1  # an odd one out waits to be paired
             new = [
@@ -91,7 +93,10 @@ class History:
             self._rows = [_means(row[:even], 2) for row in self._rows]
             self._kept, self.stride = even // 2, 2 * self.stride
         first, whole = self._kept, len(new[0]) // self.stride
-        self._kept, self._waiting = first + whole, [row[whole * self.stride :] for row in new]
+        self._kept, self._waiting = (
+            first + whole,
+            [row[whole * self.stride :].copy() for row in new],
+        )
         for i, row in enumerate(new):
             if self._kept > len(self._rows[i]):
                 room = np.empty(min(2 * self._kept, self.capacity), self._rows[i].dtype)
@@ -157,6 +162,12 @@ class History:
         if self.stopped and self.score:
             text += f"; {self.stopped}, with a gap of {self.score.gap:.3g}"
         return f"History({text})"
+
+
+def _add_up(start: float, numbers: Floats) -> float:
+    """A sum taken in order, so that it does not depend on how training was cut into chunks."""
+    terms = np.append(start, numbers)
+    return float(terms.cumsum(out=terms)[-1])
 
 
 def _means(row: np.ndarray, stride: int) -> np.ndarray:
