@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlzoo.core import checks
-from rlzoo.core.hints import larger, pick, short_loop, smaller
+from rlzoo.core.hints import larger, pick, short_loop
 from rlzoo.core.kernel import kernel
 from rlzoo.core.stream import Stream, below, uniform
 from rlzoo.core.types import Bools, Floats, Ints
@@ -47,7 +47,7 @@ class Exploration(NamedTuple):
 @kernel
 def faded(rule: Exploration, updates: Ints) -> Exploration:
     """The rule in a state whose actions have had these numbers of updates."""
-    if rule.decay == 0.0:
+    if not rule.decay > 0.0:
         return rule
     n = 0
     for action in range(len(updates)):
@@ -95,24 +95,22 @@ def expected(rule: Exploration, values: Floats, legal: Bools) -> float:
 @kernel
 def any_best(values: Floats, legal: Bools, stream: Stream) -> int:
     """A legal action of the best value, with ties broken at random."""
-    best = second = -np.inf
-    chosen = 0
-    for action in range(len(values)):
+    best, first, last = (values[0], 0, 0) if legal[0] else (-np.inf, -1, 0)
+    for action in range(1, len(values)):
         short_loop()
         if legal[action]:
             short_loop()
             value = values[action]
-            chosen = pick(value >= best, action, chosen)
-            second = larger(second, smaller(value, best))
+            first, last = pick(value > best, action, first), pick(value >= best, action, last)
             best = larger(best, value)
-    return chosen if best > second else _any_from(best, values, legal, stream)
+    return last if first == last else _any_from(best, values, legal, stream)
 
 
 @kernel
 def largest(values: Floats, legal: Bools) -> float:
     """The best value of a legal action."""
-    best = -np.inf
-    for action in range(len(values)):
+    best = values[0] if legal[0] else -np.inf
+    for action in range(1, len(values)):
         short_loop()
         if legal[action]:
             short_loop()

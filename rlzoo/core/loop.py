@@ -102,7 +102,7 @@ def interact(
         compiled.learn(table, Transition(state, action, reward, next_state, *ending))
         state = next_state
         if terminated or truncated:
-            returns[ended], lengths[ended] = total, length
+            returns[np.uint64(ended)], lengths[np.uint64(ended)] = total, length
             running, ended = False, ended + 1
     return (running, state, total, length), steps, ended
 
