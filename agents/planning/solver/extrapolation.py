@@ -9,7 +9,7 @@ import numpy as np
 from rlzoo.core.kernel import kernel
 from rlzoo.core.types import Floats
 
-_LONGEST = 10  # sweeps; more are too nearly alike
+_LONGEST = 14  # sweeps; more are too nearly alike
 
 
 class Extrapolation:

@@ -78,6 +78,8 @@ class Mixer:
                 return None
             # A policy that has nearly stopped changing is worth evaluating to the end.
             enough = max(spread * min(0.1, spread / size), goal / 2, noise / 2)
+            if self._trail and enough < 1000 * goal:  # a new trail would take as long to pay
+                enough = max(0.9 * goal, noise / 2)
             cheap = self._factors and self.evaluations > 0 and self._price() < 3 * _POLICY_SWEEPS
             spread, rate = (spread, 1.0) if cheap else self._follow(spread, enough)
             if spread > enough:
