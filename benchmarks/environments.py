@@ -58,9 +58,8 @@ def main() -> None:
         report(f"step, {name} / FrozenLake8x8-v1", rate / lake, 3, f"{rate:,.0f} a second")
 
     pool = envpool.make_gymnasium("FrozenLake8x8-v1", num_envs=COPIES, num_threads=1)
-    peer = vector_rate(pool, 4, 100)
     for name in IDS:
-        envs = gym.make_vec(name, COPIES)
+        envs, peer = gym.make_vec(name, COPIES), vector_rate(pool, 4, 100)
         rate = vector_rate(envs, envs.single_action_space.n, 2000)
         report(f"make_vec, {name} / envpool", rate / peer, 100, f"{rate:,.0f} a second")
 
