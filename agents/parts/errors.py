@@ -5,10 +5,10 @@ the actions that may have been unlucky, and not those known to be bad.
 
     m² ← (1 − α)² m² + α² δ²
 
-An on-policy learner pays for its own random actions, so for it they must fade. Now and then it
+An on-policy learner pays for its own random actions, so for it they must fade. At a step in ten it
 draws an action a, and takes that in place of its choice b with probability
 
-    ½ [m(a) + m(b)] / [Q(b) − Q(a)]
+    0.1 [m(a) + m(b)] / [Q(b) − Q(a)]
 
 Margins shrink with α, so play becomes greedy in the limit. Its margins also inherit that of the
 value in their target (O'Donoghue and others, 2018), or a fall while exploring would be held for
@@ -28,7 +28,7 @@ from rlzoo.core.types import Bools, Floats, Ints
 from .exploration import any_legal
 from .step_size import StepSize, rate, reverses
 
-_DRAWN, _DOUBT = 0.02, 0.5  # how often an action is drawn, and what the margins count for
+_DRAWN, _DOUBT = 0.1, 0.1  # how often an action is drawn, and what the margins count for
 _INHERITED = 0.8  # of the next value's variance
 _WEIGHT = 1.5  # of a margin, where it must do without a steady ε
 

@@ -110,7 +110,7 @@ def test_expected_sarsa_expects_what_its_fading_exploration_does():
     with agent.logging(1) as updates:
         agent.observe(0, 0, 0.0, 1, False, False)
         expected = updates()[0].target / agent.gamma
-    assert expected == pytest.approx(10 - 0.02 / 3 * (5 / 6 * 6 + 2 / 60 * 60))
+    assert expected == pytest.approx(10 - 0.1 / 3 * (1 / 6 * 6 + 0.4 / 60 * 60))
     assert abs(values.mean() - expected) < 4 * values.std() / len(values) ** 0.5
 
 
