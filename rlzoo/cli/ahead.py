@@ -27,13 +27,22 @@ def compiling_ahead() -> Iterator[None]:
     """Keep the second process, if one would help, for as long as the block lasts."""
     with ExitStack() as stack:
         if awaits_caching(search) and checks.workers("jobs", None) > 1:
-            variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-            quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-            with suppress(OSError):  # the first can do it all
-                second = subprocess.Popen([sys.executable, "-Pm", __name__], env=variables, **quiet)
-                stack.enter_context(second)
-                stack.callback(second.kill)
+            _start_second(stack)
         yield
+
+
+def _start_second(stack: ExitStack) -> None:
+    """At the lowest priority, so that it takes only a core that would be idle."""
+    import psutil
+
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    with suppress(OSError, psutil.Error):  # the first can do it all
+        second = subprocess.Popen([sys.executable, "-Pm", __name__], env=variables, **quiet)
+        stack.enter_context(second)
+        stack.callback(second.kill)
+        lowest = psutil.IDLE_PRIORITY_CLASS if sys.platform == "win32" else 19
+        psutil.Process(second.pid).nice(lowest)
 
 
 def _rehearse() -> None:
