@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit. Bad input gets one line and status 2."""
     ours = arguments is None
     if ours:  # the process is, and its libraries' objects are never garbage
-        gc.set_threshold(200_000)
+        gc.set_threshold(300_000)
         atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     for stream in (sys.stdout, sys.stderr):
@@ -48,6 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
                     from .ahead import compiling_ahead
 
                     stack.enter_context(compiling_ahead())
+                if ours:
+                    gc.freeze()  # all that is loaded so far, or a collection would go through it
             _application(chosen or list(COMMANDS))(arguments, prog_name="rlzoo")
     except MemoryError as error:
         note(f"error: the problem does not fit in the memory that can be used here ({error})")

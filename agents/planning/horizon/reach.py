@@ -60,14 +60,15 @@ def search(
 ) -> tuple[int, int, int]:
     """Breadth-first. Returns the number of places, and any state and masked action that it met."""
     offsets, probabilities, next_states, rewards, terminated = pairs.outcomes
-    n_states, shared = len(rule.actions), len(pairs.rows) > 0
+    (actions, shares), (places, earnings, first, sources, targets, weights) = rule, found
+    paid, n_states, shared = pairs.rewards, len(actions), len(pairs.rows) > 0
     source, size, level_end = 0, 0, count
     while source < count and depth > 0:
-        place, earned, begun = found.places[source], 0.0, size
-        for slot in range(rule.actions.shape[1] if place < n_states else 1):
+        place, earned, begun = places[source], 0.0, size
+        for slot in range(actions.shape[1] if place < n_states else 1):
             row, share = place - n_states, 1.0
             if place < n_states:
-                action, share = rule.actions[place, slot], rule.weights[place, slot]
+                action, share = actions[place, slot], shares[place, slot]
                 if share == 0:
                     continue
                 pair = find_pair(pairs, place, action)
@@ -75,7 +76,7 @@ def search(
                 if row < 0 or offsets[row] == offsets[row + 1]:
                     return count, place, action
                 if shared:
-                    earned += share * pairs.rewards[pair]
+                    earned += share * paid[pair]
             halfway = shared and place < n_states
             k, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
             while k < end:
@@ -88,15 +89,15 @@ def search(
                 if weight == 0:
                     continue
                 if latest[target] > begun:
-                    found.weights[latest[target] - 1] += weight
+                    weights[latest[target] - 1] += weight
                     continue
                 if numbers[target] == 0:
-                    found.places[count] = target
+                    places[count] = target
                     numbers[target] = count = count + 1
-                found.sources[size], found.targets[size] = source, numbers[target] - 1
-                found.weights[size] = weight
+                sources[size], targets[size] = source, numbers[target] - 1
+                weights[size] = weight
                 latest[target] = size = size + 1
-        found.rewards[source], found.first[source + 1] = earned, size
+        earnings[source], first[source + 1] = earned, size
         source += 1
         if source == level_end:
             level_end, depth = count, depth - 1
