@@ -81,8 +81,9 @@ def expected_value(table: QTable, state: int) -> float:
         chosen = any_best(errors.row, legal, table.stream)
         value += (1.0 - rule.epsilon) * (q[np.uint64(chosen)] - largest(q, legal))
         if errors.fades:
-            value -= cost_of_retries(errors, s, q, legal, chosen)
-            inherit(errors, state, chosen)
+            cost = cost_of_retries(errors, s, q, legal, chosen)
+            value -= cost
+            inherit(errors, state, chosen, 3.0 * abs(cost))  # the cost will pass
     return value
 
 
@@ -103,7 +104,9 @@ def move_towards(table: QTable, state: int, action: int, target: float) -> None:
 
 @kernel
 def aim(table: QTable, state: int, action: int, target: float) -> float:
-    """A pair's target, less whatever an optimistic start must lose."""
+    """A pair's target, less what the defaults drain. With a given rate, it is the textbook's."""
+    if not table.errors.kesten:
+        return target
     return drained(target, table.updates[np.uint64(state), np.uint64(action)], table.optimism)
 
 
@@ -245,6 +248,8 @@ class QLearner(OptimisticLearner):
             alpha, tau, exploration, epsilon, temperature, exploration_tau, *usual
         )
         optimism = self._start(env, initial_value, rules.optimistic)
+        if optimism.echo and not rules.kesten:  # nothing would drain that start
+            optimism = Optimism.at(0.0)
         self.table = QTable(
             q=np.full(self.shape, optimism.ceiling[0]),
             updates=np.zeros(self.shape, np.int64),

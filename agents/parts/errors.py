@@ -69,10 +69,10 @@ def note_error(
 
 
 @kernel
-def inherit(errors: Errors, state: int, action: int) -> None:
-    """Note that the next update's target holds this pair's value."""
+def inherit(errors: Errors, state: int, action: int, more: float = 0.0) -> None:
+    """Note that the next update's target holds this pair's value, and perhaps more doubt."""
     if errors.fades:
-        errors.inherited[0] = errors.margins[np.uint64(state), np.uint64(action)]
+        errors.inherited[0] = errors.margins[np.uint64(state), np.uint64(action)] + more
 
 
 @kernel

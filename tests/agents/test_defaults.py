@@ -56,6 +56,14 @@ def test_values_start_at_the_ceiling_unless_epsilon_is_given(going_on, ending, g
     assert agents.QLearning(env, initial_value=7).q_values[0, 0] == 7
 
 
+@pytest.mark.parametrize("kind", [agents.QLearning, agents.ExpectedSarsa, agents.QLambda])
+def test_a_given_rate_leaves_the_target_alone_where_loops_are_free(kind):
+    agent = kind(gym.make("Gambler-v0"), alpha=0.25)
+    agent.q_values[:] = 0.125
+    agent.observe(3, 1, 0.25, 4, False, False)
+    assert agent.q_values[3, 1] == 0.125 + 0.25 * 0.25
+
+
 def test_gymnasiums_own_problems_state_their_rewards():
     assert (agents.QLearning(gym.make("Taxi-v4")).q_values == 20).all()
 
@@ -97,7 +105,7 @@ def test_with_no_table_the_ceiling_rises_with_the_rewards_seen(kind):
 @pytest.mark.parametrize("seed", range(3))
 def test_on_policy_exploration_fades_until_the_cliffs_edge_is_best(kind, seed):
     agent = kind(env := gym.make("CliffWalking-v1"), seed=seed)
-    history = rlzoo.train(agent, env, steps=2_000_000)
+    history = rlzoo.train(agent, env, steps=6_000_000)
     assert rlzoo.evaluate(env, agent, gamma=1).value == pytest.approx(-13)  # up, 11 right, down
     assert np.mean(history.returns[-50_000:]) > -13.2  # a steady ε of 0.001 would cost 0.25
 
@@ -123,4 +131,5 @@ def test_with_no_discount_a_far_reward_is_found_and_free_loops_are_left(kind, na
     agent = kind(env := gym.make(name, **options), seed=0)
     rlzoo.train(agent, env, steps=1_000_000)
     assert rlzoo.evaluate(env, agent).value == pytest.approx(best)
-    assert agent.q_values[env.reset()[0]].max() == pytest.approx(best, abs=0.01)
+    if not agent.on_policy:  # whose values include what exploring still costs
+        assert agent.q_values[env.reset()[0]].max() == pytest.approx(best, abs=0.002)

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlzoo.agents.planning.analysis.survey import Loops
+from rlzoo.core.hints import prefetch
 from rlzoo.core.kernel import kernel
 from rlzoo.core.models.mdp import MDP
 from rlzoo.core.models.outcomes import Outcomes, frozen
 from rlzoo.core.types import Floats, Ints
-
-from .prefetch import prefetch
 
 
 class Rows(NamedTuple):

@@ -6,12 +6,12 @@ import numpy as np
 
 from rlzoo.agents.planning.parts.bellman import magnitude
 from rlzoo.agents.planning.threads import SweepThreads
+from rlzoo.core.hints import prefetch
 from rlzoo.core.kernel import kernel
 from rlzoo.core.models.outcomes import frozen
 from rlzoo.core.types import Floats, Ints
 
 from .packing import Rows
-from .prefetch import prefetch
 
 _AHEAD = 12  # nodes
 _CALL = 20_000  # backups that cost as much as a call from Python

@@ -106,27 +106,6 @@ def first_above(rising: Floats, first: Any, last: Any, number: float) -> Any:
 
 
 @kernel
-def rescale_rows(outcomes: Outcomes, legal: Bools, n_states: int, tolerance: float) -> int:
-    """Make each row sum to 1. Returns the first row that is unsound, or −1."""
-    offsets, probabilities, next_states, rewards, _ = outcomes
-    for row in range(len(legal)):
-        first, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
-        if first == end and not legal[row]:
-            continue
-        total, sound = 0.0, True
-        for k in range(first, end):
-            total += probabilities[k]
-            sound &= (probabilities[k] >= 0) & (abs(rewards[k]) < np.inf)
-            sound &= (next_states[k] >= 0) & (next_states[k] < n_states)
-        if not (sound and 0 < total < np.inf and abs(total - 1) <= tolerance):
-            return row
-        if abs(total - 1) > 4e-16 * (end - first):  # more than the sum's own rounding
-            for k in range(first, end):
-                probabilities[k] /= total
-    return -1
-
-
-@kernel
 def end_at_terminal(outcomes: Outcomes, terminal: Bools) -> None:
     """Flag every outcome that enters a terminal state."""
     for k in range(len(outcomes.next_states)):
