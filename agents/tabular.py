@@ -81,9 +81,8 @@ def expected_value(table: QTable, state: int) -> float:
         chosen = any_best(errors.row, legal, table.stream)
         value += (1.0 - rule.epsilon) * (q[np.uint64(chosen)] - largest(q, legal))
         if errors.fades:
-            cost = cost_of_retries(errors, s, q, legal, chosen)
-            value -= cost
-            inherit(errors, state, chosen, 3.0 * abs(cost))  # the cost will pass
+            value -= cost_of_retries(errors, s, q, legal, chosen)
+            inherit(errors, state, chosen)
     return value
 
 

@@ -30,7 +30,7 @@ from .step_size import StepSize, rate, reverses
 
 _DRAWN, _DOUBT = 0.1, 0.1  # how often an action is drawn, and what the margins count for
 _INHERITED = 0.8  # of the next value's variance
-_WEIGHT = 1.5  # of a margin, where it must do without a steady ε
+_WEIGHT = 1.25  # of a margin, with no steady ε; at 1.5, exploring can feed its own margins
 
 
 class Errors(NamedTuple):
@@ -69,10 +69,10 @@ def note_error(
 
 
 @kernel
-def inherit(errors: Errors, state: int, action: int, more: float = 0.0) -> None:
-    """Note that the next update's target holds this pair's value, and perhaps more doubt."""
+def inherit(errors: Errors, state: int, action: int) -> None:
+    """Note that the next update's target holds this pair's value."""
     if errors.fades:
-        errors.inherited[0] = errors.margins[np.uint64(state), np.uint64(action)] + more
+        errors.inherited[0] = errors.margins[np.uint64(state), np.uint64(action)]
 
 
 @kernel

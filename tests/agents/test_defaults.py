@@ -105,7 +105,7 @@ def test_with_no_table_the_ceiling_rises_with_the_rewards_seen(kind):
 @pytest.mark.parametrize("seed", range(3))
 def test_on_policy_exploration_fades_until_the_cliffs_edge_is_best(kind, seed):
     agent = kind(env := gym.make("CliffWalking-v1"), seed=seed)
-    history = rlzoo.train(agent, env, steps=6_000_000)
+    history = rlzoo.train(agent, env, steps=2_000_000)
     assert rlzoo.evaluate(env, agent, gamma=1).value == pytest.approx(-13)  # up, 11 right, down
     assert np.mean(history.returns[-50_000:]) > -13.2  # a steady ε of 0.001 would cost 0.25
 
