@@ -18,7 +18,7 @@ from .reach import Reach, reach
 from .repetition import discounted_steps
 
 _ERROR = 1e-11  # allowed, relative to the value if that is above 1
-_MODES = 40  # the most vectors in a Krylov space
+_MODES = 64  # the most vectors in a Krylov space
 
 
 class _Flow:
