@@ -13,6 +13,7 @@ from rlzoo.core.types import Floats
 
 _DIRECT = 2_000  # states; above this, LU factors may fill in, so a Krylov method goes first
 _DENSE = 3_000  # states
+WIDEST = 1 / 30  # of the states: the most bandwidth that is worth factoring
 _TINY = 1e-280  # a chance of leaving that has underflowed
 
 
@@ -109,14 +110,19 @@ class Equations:
 
 def factors_stay_sparse(matrix: Any) -> bool:
     """Whether the states can be numbered so that moves are short, but for those to a few hubs."""
-    n, (sources, targets) = matrix.shape[0], matrix.nonzero()
-    ordinary = np.bincount(targets, minlength=n)[targets] <= 20 * len(targets) / n
+    return bandwidth(matrix) <= WIDEST * matrix.shape[0]
+
+
+def bandwidth(matrix: Any) -> float:
+    """The mean length of a move in such a numbering. A CSR matrix's factors grow with it."""
+    n, targets = matrix.shape[0], matrix.indices
+    ordinary = (np.bincount(targets, minlength=n) <= 20 * len(targets) / n)[targets]
     if len(targets) <= n or not ordinary.any():
-        return True
-    sources, targets = sources[ordinary], targets[ordinary]
-    graph = sparse.csr_array((np.ones(len(sources)), (sources, targets)), (n, n))
-    places = np.argsort(csgraph.reverse_cuthill_mckee(graph))
-    return bool(np.abs(places[sources] - places[targets]).mean() <= n / 30)
+        return 0.0
+    graph = sparse.csr_array((ordinary, targets, matrix.indptr), (n, n), copy=True)
+    graph.eliminate_zeros()
+    places = np.argsort(csgraph.reverse_cuthill_mckee(graph)).astype(np.int32)
+    return float(np.abs(np.repeat(places, np.diff(graph.indptr)) - places[graph.indices]).mean())
 
 
 def _without_diagonal(matrix: Any) -> Any:

@@ -8,6 +8,7 @@ and at γ = 1 the best gain lies between `low` and `high` (Odoni, 1969). The two
 chain mixes, whatever γ is. Sweeps in place would spoil that.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ _POLICY_SWEEPS = 20
 _LONG = 30  # outcomes; sweeps of longer rows cost far more than extrapolating them does
 _EVALUATIONS = 40  # exact ones; a model that needs more is left to another method
 _FACTORED = 3_000  # states; a larger discounted model that mixes slowly is better swept in order
+_NARROW = 10  # the bandwidth up to which factors are small
+_THRIFT = 40  # larger ones wait until sweeps have cost this many times as much
 
 
 class Changes(NamedTuple):
@@ -119,9 +122,21 @@ class Mixer:
     def _price(self) -> float:
         """Roughly what an exact evaluation costs, in sweeps."""
         n, terms = self.sweeper.chain_size()
-        return min(_dense_cost(n, terms), _sparse_cost(n, terms)) / (
-            terms + 2 * self._mdp.n_states + 5000
-        )
+        cost = min(_dense_cost(n, terms), _sparse_cost(n, terms))
+        price = cost / (terms + 2 * self._mdp.n_states + 5000)
+        waits = self._mdp.gamma == 1 and n > _FACTORED and not self.evaluations
+        return price * (_THRIFT if waits and self.sweeper.sweeps >= price and self._fills else 1)
+
+    @cached_property
+    def _fills(self) -> bool:
+        """Whether the chain could be factored, but only in several times the model's memory."""
+        from scipy import sparse
+
+        from rlzoo.agents.planning.analysis.linear import WIDEST, bandwidth
+
+        _, offsets, p, targets = self.sweeper.chain()
+        n, places = len(offsets) - 1, (targets.astype(np.int32), offsets.astype(np.int32))
+        return _NARROW < bandwidth(sparse.csr_array((p, *places), (n, n))) <= WIDEST * n
 
     def _evaluate(self) -> bool:
         """Solve v + g = r + γ P v, with g in the place of v(0) = 0. False if that fails."""
