@@ -129,7 +129,7 @@ def _twin(mine: Any, like: str, env: Any, settings: dict[str, Any]) -> QLearner:
     if not {"alpha", "gamma"} <= found.keys():
         found = _inferred(mine, shape, default_gamma(env)) | found
     known = type(make_agent(like, env)).defaults()
-    exact = {"tau": None, "exploration_tau": None, "cutoff": 0.0, "initial_value": 0.0}
+    exact = {"tau": None, "exploration_tau": None, "cutoff": 0.0}
     given = {
         name: value for name, value in (exact | found).items() if name in known or name in settings
     }
