@@ -43,7 +43,6 @@ PROBLEMS = (
 )
 GOAL = 2.0  # per cent of the optimum
 MOST_STEPS = 128_000_000
-BEYOND = {("monte-carlo", "Racetrack-v0")}  # it is drawn, but nothing is claimed of it
 
 
 class Attempt(NamedTuple):
@@ -76,8 +75,7 @@ def defaults(figure: "Figure", quick: bool) -> list[Claim]:
         for row, column in np.ndindex(results.shape[:2]):
             pair = learners[row], problems[column]
             results[row, column] = list(threads.map(partial(attempt, *pair), seeds))
-            if pair not in BEYOND:
-                claims.append(_claim(*pair, *results[row, column].T))
+            claims.append(_claim(*pair, *results[row, column].T))
     _draw(figure, learners, problems, results[..., 0], results[..., 1])
     return claims
 
