@@ -13,7 +13,6 @@ from unittest import mock
 
 from timing import report, seconds  # isort: skip
 
-import gymnasium as gym
 import numba
 import numpy as np
 import quantecon
@@ -138,14 +137,6 @@ def compare_on_two_threads(model: Arrays, gamma: float) -> None:
     report("  on two threads: quantecon", theirs / ours, 2, f"{ours:.3f} s; {theirs:.3f} s, {how}")
 
 
-def time_first_score(**options: object) -> None:
-    """The optimal policy's, under the time limit, in an environment never scored before."""
-    mdp = rlzoo.model(gym.make("Racetrack-v0", **options))
-    policy, solving = agents.solve(mdp).policy, seconds(lambda: agents.solve(mdp))
-    scoring = seconds(lambda: rlzoo.evaluate(mdp.with_gamma(1), policy, horizon=1000), 1)
-    report("First score under a time limit / solve", scoring / solving, 3, at_most=True)
-
-
 if __name__ == "__main__":
     compare("Grid", slippery_grid(300), 0.99, {"Storm": 2, "quantecon": 4})
     track = racetrack(track="barto-big", scale=2, max_speed=4)
@@ -154,4 +145,3 @@ if __name__ == "__main__":
     mixing = random_model(20_000, 10, 10)
     compare("Random", mixing, 0.99, {"quantecon": 1.5})
     compare_on_two_threads(mixing, 0.99)
-    time_first_score(track="barto-big", scale=2, max_speed=4)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rlzoo.agents.tabular import OptimisticLearner
 from rlzoo.core import checks
+from rlzoo.core.hints import pick
 from rlzoo.core.kernel import kernel
 from rlzoo.core.stream import Stream, new_stream
 from rlzoo.core.types import Bools, Floats, Ints
@@ -41,11 +42,10 @@ def estimate(table: ModelTable, state: int, action: int) -> None:
     """Q(s,a) ← R̂(s,a) + γ Σ T̂(s,a,s′) V(s′), once the pair has been tried often enough."""
     at = np.uint64(state), np.uint64(action)
     pair = table.model.pairs[at]
-    if pair["tries"] >= table.min_tries:
-        value = estimated_return(table.model, pair, table.gamma, table.values)
-        table.q[at] = (
-            with_doubt(value, pair["tries"], table.optimism) if table.optimistic else value
-        )
+    value = estimated_return(table.model, pair, table.gamma, table.values)
+    if table.optimistic:
+        value = with_doubt(value, pair["tries"], table.optimism)
+    table.q[at] = pick(pair["tries"] >= table.min_tries, value, table.q[at])
 
 
 @kernel

@@ -2,11 +2,15 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rlzoo.core.kernel import interpreted
+
 from .rules import ACCELERATIONS, accelerate, drive
 from .tracks import FINISH, ROAD, START, WALL
 
 if TYPE_CHECKING:
     from .env import RacetrackEnv
+
+_accelerate, _drive = interpreted(accelerate), interpreted(drive)  # too few calls to compile for
 
 
 class Leg(NamedTuple):
@@ -25,8 +29,8 @@ def leg(env: "RacetrackEnv", state: int, action: int, next_state: int) -> Leg:
     meant: Any = env.mdp.action_labels[action]
     gusts = [(meant[0] + i, meant[1] + j) for i, j in ACCELERATIONS] if env.wind else [(0, 0)]
     for push in [meant, *gusts]:
-        down, right = (accelerate(env.rules, *axis) for axis in zip(velocity, push, strict=True))
-        met, *end = drive(env.cells, row, column, down, right)
+        down, right = (_accelerate(env.rules, *axis) for axis in zip(velocity, push, strict=True))
+        met, *end = _drive(env.cells, row, column, down, right)
         placed = env.cells[after[:2]] == START if env.rules.restart else after[:2] == tuple(end)
         fits = {
             FINISH: finished,

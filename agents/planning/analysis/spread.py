@@ -4,17 +4,29 @@ Var(s) = E [(r + γ V(s′) − V(s))² + γ² Var(s′)]
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from rlzoo.agents.planning.parts.bellman import EPSILON, magnitude
 from rlzoo.agents.planning.parts.policies import Rule
 from rlzoo.agents.planning.parts.solution import mean_over_start
+from rlzoo.core.kernel import kernel
 from rlzoo.core.models.mdp import MDP
 from rlzoo.core.models.outcomes import spans
-from rlzoo.core.types import Floats
+from rlzoo.core.types import Floats, Ints
 
 from .chains import Chain
+
+
+class _Branches(NamedTuple):
+    """Each has a chance in its group, pays a reward, and leads to a target at a discount."""
+
+    groups: Ints
+    chances: Floats
+    rewards: Floats
+    targets: Ints
+    discounts: Floats
 
 
 class _Step:
@@ -22,37 +34,38 @@ class _Step:
 
     def __init__(self, mdp: MDP, rule: Rule) -> None:
         states, _, pairs, weights = rule.choices(mdp)
-        self.states, self.weights, pairs = (
-            states[pairs >= 0],
-            weights[pairs >= 0],
-            pairs[pairs >= 0],
-        )
-        rows, self.rows = np.unique(mdp.pairs.rows_of(pairs), return_inverse=True)
-        self.paid = mdp.pairs.rewards[pairs] if mdp.pairs.shared else 0.0
+        states, weights, pairs = (column[pairs >= 0] for column in (states, weights, pairs))
+        rows, taken = np.unique(mdp.pairs.rows_of(pairs), return_inverse=True)
+        paid = mdp.pairs.rewards[pairs] if mdp.pairs.shared else np.zeros(len(pairs))
+        self._actions = _Branches(states.astype(np.int64), weights, paid, taken, np.ones(len(paid)))
         offsets, p, targets, rewards, ends = mdp.pairs.outcomes
         counts = offsets[rows + 1] - offsets[rows]
-        picks, self.sources = spans(offsets[rows], counts), np.repeat(np.arange(len(rows)), counts)
-        self.p, self.targets, self.rewards = p[picks], targets[picks], rewards[picks]
-        self.discounts = ~ends[picks] * mdp.gamma ** (
-            1 if mdp.durations is None else mdp.durations[picks]
+        picks, sources = spans(offsets[rows], counts), np.repeat(np.arange(len(rows)), counts)
+        times = 1.0 if mdp.durations is None else mdp.durations[picks]
+        later = targets[picks].astype(np.int64), ~ends[picks] * mdp.gamma**times
+        self._outcomes, self._n_rows = (
+            _Branches(sources, p[picks], rewards[picks], *later),
+            len(rows),
         )
 
     def back_up(self, values: Floats, variances: Floats) -> tuple[Floats, Floats]:
         """The return's mean and variance, from those one step later."""
-        returns = self.rewards + self.discounts * values[self.targets]
-        later = self.discounts**2 * variances[self.targets]
-        means, spreads = _mix(self.sources, self.p, returns, later, 0)
-        returns = self.paid + means[self.rows]
-        return _mix(self.states, self.weights, returns, spreads[self.rows], len(values))
+        for branches, n in ((self._outcomes, self._n_rows), (self._actions, len(values))):
+            later, values, variances = (values, variances), np.zeros(n), np.zeros(n)
+            _mix(branches, *later, values, variances)
+        return values, variances
 
 
-def _mix(
-    groups: np.ndarray, p: Floats, means: Floats, variances: Floats, n: int
-) -> tuple[Floats, Floats]:
-    mean = np.bincount(groups, p * means, n).astype(np.float64)
-    return mean, np.bincount(groups, p * ((means - mean[groups]) ** 2 + variances), n).astype(
-        np.float64
-    )
+@kernel
+def _mix(branches: _Branches, later: Floats, doubt: Floats, means: Floats, spreads: Floats) -> None:
+    groups, chances, rewards, targets, discounts = branches
+    for k in range(len(groups)):
+        group, target = np.uint64(groups[k]), np.uint64(targets[k])
+        means[group] += chances[k] * (rewards[k] + discounts[k] * later[target])
+    for k in range(len(groups)):
+        group, target = np.uint64(groups[k]), np.uint64(targets[k])
+        surprise = rewards[k] + discounts[k] * later[target] - means[group]
+        spreads[group] += chances[k] * (surprise**2 + discounts[k] ** 2 * doubt[target])
 
 
 def standard_deviation(mdp: MDP, rules: Rule | Sequence[Rule], horizon: int | None) -> float:

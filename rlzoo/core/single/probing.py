@@ -55,7 +55,7 @@ class Probe:
     def wander(self, steps: int, limit: int) -> None:
         """Act at random. Where it can, every other episode starts anywhere."""
         mdp, anywhere = self.mdp, isinstance(self.env.unwrapped, MDPEnv)
-        act = self._among(np.diff(mdp.outcomes.offsets).reshape(mdp.mask.shape) > 0)
+        act = self._among(mdp.pairs.table(mdp.pairs.sizes() > 0, mdp.n_actions, False))
         while steps > 0:
             steps -= self._note(rollout(self.env, act, min(limit, 20 if anywhere else 1000)), True)
             if anywhere:
@@ -83,7 +83,7 @@ class Probe:
     def fault(self, starts: bool) -> str | None:
         """A place where the environment and its model disagree by more than chance."""
         mdp, inner = self.mdp, self.env.unwrapped
-        surprise = math.log(2 * (mdp.outcomes.rewards.size + mdp.n_states) / _FALSE_ALARM)
+        surprise = math.log(2 * (int(mdp.pairs.sizes().sum()) + mdp.n_states) / _FALSE_ALARM)
         noisy = isinstance(inner, SimulatedEnv) and inner.noisy_rewards
         for (state, action), results in self._seen.items():
             if fault := _row_fault(mdp.transitions(state, action), results, noisy, surprise):
