@@ -18,6 +18,11 @@ def test_importing_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
+def test_a_run_starts_without_sparse_algebra_or_charts():
+    code = "import sys, rlzoo; rlzoo.run; print(*{'scipy.sparse', 'matplotlib'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
 @pytest.mark.parametrize("package", [rlzoo, agents, envs], ids=lambda package: package.__name__)
 def test_every_public_name_loads(package):
     for name in package.__all__:

@@ -142,8 +142,9 @@ def _fetch_rows(world: World, pairs: Pairs | None, state: Any) -> None:
     """Start loading a state's first rows, so that they arrive while the agent chooses."""
     if pairs is None and world.width != 1:
         first = world.offsets[np.uint64(state * world.n_actions)]
-        for ahead in (0, 8, 16):
-            prefetch(world.cumulative, first + ahead)
+        prefetch(world.cumulative, first)
+        prefetch(world.cumulative, first + 8)
+        prefetch(world.cumulative, first + 16)
         prefetch(world.next_states, first)
         prefetch(world.next_states, first + 16)
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from rlzoo import agents
-from rlzoo.agents.planning.analysis.chains import Chain
 from rlzoo.agents.planning.parts.policies import read_rule
 from rlzoo.core.env_models import model, observed_as
 from rlzoo.core.spaces import Spaces
@@ -20,6 +19,8 @@ def prediction_error(env: Any, agent: Any) -> float:
     The exact values assume the agent's discount and, as its predictions do, no time limit. Your own
     predictor has `predict(observation)`; and if it acts at random, `policy`, such as "random".
     """
+    from rlzoo.agents.planning.analysis.chains import Chain  # SciPy is slow to load
+
     if not is_predictor(agent := opened(agent), Spaces.of(env)):
         raise TypeError(f"agent must be a predictor, such as TDLambda, not {type(agent).__name__}")
     mdp = model(env, getattr(agent, "gamma", None))
