@@ -34,7 +34,7 @@ class _Step:
 
     def __init__(self, mdp: MDP, rule: Rule) -> None:
         states, _, pairs, weights = rule.choices(mdp)
-        states, weights, pairs = (column[pairs >= 0] for column in (states, weights, pairs))
+        states, weights, pairs = states[real := pairs >= 0], weights[real], pairs[real]
         rows, taken = np.unique(mdp.pairs.rows_of(pairs), return_inverse=True)
         paid = mdp.pairs.rewards[pairs] if mdp.pairs.shared else np.zeros(len(pairs))
         self._actions = _Branches(states.astype(np.int64), weights, paid, taken, np.ones(len(paid)))
