@@ -103,9 +103,7 @@ def move_towards(table: QTable, state: int, action: int, target: float) -> None:
 
 @kernel
 def aim(table: QTable, state: int, action: int, target: float) -> float:
-    """A pair's target, less what the defaults drain. With a given rate, it is the textbook's."""
-    if not table.errors.kesten:
-        return target
+    """A pair's target, less whatever an optimistic start must lose."""
     return drained(target, table.updates[np.uint64(state), np.uint64(action)], table.optimism)
 
 
@@ -247,8 +245,8 @@ class QLearner(OptimisticLearner):
             alpha, tau, exploration, epsilon, temperature, exploration_tau, *usual
         )
         optimism = self._start(env, initial_value, rules.optimistic)
-        if optimism.echo and not rules.kesten:  # nothing would drain that start
-            optimism = Optimism.at(0.0)
+        if optimism.leak and not rules.kesten:  # a given rate comes with the textbook's targets
+            optimism = Optimism.at(0.0 if optimism.echo else optimism.ceiling[0])
         self.table = QTable(
             q=np.full(self.shape, optimism.ceiling[0]),
             updates=np.zeros(self.shape, np.int64),

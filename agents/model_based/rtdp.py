@@ -24,7 +24,7 @@ from rlzoo.core.kernel import kernel
 from rlzoo.core.loop import Transition
 from rlzoo.core.models.mdp import MDP
 from rlzoo.core.models.outcomes import Outcomes, sample_outcome
-from rlzoo.core.models.pairs import Pairs, find_pair, row_of
+from rlzoo.core.models.pairs import Pairs, locate
 from rlzoo.core.spaces import Spaces
 from rlzoo.core.stream import Stream, below, new_stream, uniform
 from rlzoo.core.types import Bools, Floats, Ints
@@ -74,22 +74,11 @@ def _act(table: RTDPTable, state: int) -> int:
 @kernel
 def _look_ahead(table: RTDPTable, state: int) -> None:
     for action in range(len(table.lookahead)):
-        row, reward = _locate(table.pairs, len(table.lookahead), state, action)
+        row, reward = locate(table.pairs, len(table.lookahead), state, action)
         if row >= 0:
             reward += expected_return(table.outcomes, table.gamma, table.values, row)
         table.lookahead[action] = reward
     table.looked_at[0] = state
-
-
-@kernel
-def _locate(pairs: Pairs | None, n_actions: int, state: int, action: int) -> tuple[int, float]:
-    """An action's row, or −1; and the reward that is not in the row."""
-    if pairs is None:
-        return state * n_actions + action, 0.0
-    pair = find_pair(pairs, state, action)
-    if pair < 0:
-        return -1, 0.0
-    return row_of(pairs, pair), pairs.rewards[pair] if len(pairs.rewards) else 0.0
 
 
 @kernel
@@ -100,14 +89,13 @@ def _imagine_step(table: RTDPTable) -> None:
         state = below(table.stream, len(table.values))
     _back_up(table, state)
     action = any_best(table.lookahead, table.legal[state], table.stream)
-    row, _ = _locate(table.pairs, len(table.lookahead), state, action)
+    row, _ = locate(table.pairs, len(table.lookahead), state, action)
     k = sample_outcome(table.outcomes, row, uniform(table.stream))
     table.imagined[0] = -1 if table.outcomes.terminated[k] else table.outcomes.next_states[k]
 
 
 def _parts(pairs: Pairs) -> tuple[Outcomes, Pairs | None]:
-    plain = not (pairs.shared or len(pairs.actions))
-    return pairs.outcomes, None if plain else pairs._replace(outcomes=_APART)
+    return pairs.outcomes, None if pairs.plain else pairs._replace(outcomes=_APART)
 
 
 class RTDP(StateValueLearner):

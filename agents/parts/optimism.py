@@ -5,9 +5,9 @@
 An action then looks good until it has been tried. Where a problem states no rewards, the ceiling
 starts at 0 and rises with the rewards that are seen.
 
-With no discount, a loop may cost nothing. Values then start under the best reward, and
-each target loses 10⁻⁵ of itself, so that progress beats standing still. A maximum would keep its
-start for ever in such a loop, so there a target no higher loses 1 / (n + 10) after n updates.
+With no discount, a loop may cost nothing. Values then start under the best reward, and each
+target loses 10⁻⁵ of itself, so that progress beats standing still. A maximum would keep its start
+for ever in such a loop, so there a target no higher also loses 10 / (n + 100) after n updates.
 
 A learned model would trust an action's first outcome, so its optimism fades over several tries.
 """
@@ -76,7 +76,7 @@ def with_doubt(estimate: float, tries: int, optimism: Optimism) -> float:
 def drained(target: float, updates: int, optimism: Optimism) -> float:
     """A target, less what it must lose where loops may cost nothing."""
     if optimism.leak > 0.0 and target > 0.0:
-        return target * (1.0 - (1.0 / (updates + 10) if target <= optimism.echo else optimism.leak))
+        return target * (1.0 - optimism.leak - (target <= optimism.echo) * 10.0 / (updates + 100))
     return target
 
 

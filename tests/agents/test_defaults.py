@@ -133,3 +133,16 @@ def test_with_no_discount_a_far_reward_is_found_and_free_loops_are_left(kind, na
     assert rlzoo.evaluate(env, agent).value == pytest.approx(best)
     if not agent.on_policy:  # whose values include what exploring still costs
         assert agent.q_values[env.reset()[0]].max() == pytest.approx(best, abs=0.002)
+
+
+@pytest.mark.parametrize("assigned", [{}, {"alpha": 0.1}])
+@pytest.mark.parametrize("prize", [0.001, 0.2])
+def test_a_high_start_drains_from_a_free_wait_until_a_small_prize_wins(prize, assigned):
+    """State 1, which is never reached, makes the best reward 1."""
+    table = [[[(1, 0, 0, False)], [(1, 0, prize, True)]], [[(1, 0, 1, True)]] * 2]
+    env = gym.wrappers.TimeLimit(rlzoo.MDPEnv(rlzoo.MDP.from_table(table, gamma=1, start=0)), 20)
+    agent = agents.QLearning(env, seed=0)
+    for name, value in assigned.items():
+        setattr(agent, name, value)
+    rlzoo.train(agent, env, steps=1_000_000)
+    assert rlzoo.evaluate(env, agent).value == prize

@@ -119,7 +119,8 @@ def test_a_users_kernel_may_call_numpy():
 
 def test_with_no_jit_it_learns_and_solves_as_it_does_compiled():
     program = """
-import gymnasium as gym, rlzoo
+import gymnasium as gym, numpy as np, rlzoo
+from rlzoo.agents.planning.analysis.graphs import components_in_turn
 env, game = gym.make("Navigation-v0"), rlzoo.make_game("MatrixGame-v0")
 agent, player = rlzoo.agents.QLearning(env, seed=0), rlzoo.agents.MinimaxQ(game, seed=0)
 rlzoo.train(agent, env, steps=300), rlzoo.train(player, game, steps=30, opponent="random")
@@ -127,6 +128,10 @@ envs = gym.make_vec("Navigation-v0", 8)
 envs.reset(seed=0)
 found = agent.q_values, player.q_values, envs.step([0] * 8)[0]
 best = rlzoo.agents.solve(rlzoo.model(env)).start_value, rlzoo.evaluate(env, agent).value
+chain = rlzoo.MDP.from_table([[[(1, 1, 1, False)]], [[(1, 1, 1, True)]]], gamma=1, start=0)
+best += (rlzoo.evaluate(chain, rlzoo.agents.backward_induction(chain, 5)).value,)  # it ends early
+lake = rlzoo.model(gym.make("FrozenLake8x8-v1"))
+best += tuple(components_in_turn(lake.pairs, np.arange(64)).tolist())
 result = repr([[part.round(12).tolist() for part in found], [round(part, 6) for part in best]])
 """
     command = [sys.executable, "-W", "error", "-c", program + "print(result)"]

@@ -213,7 +213,7 @@ def _label(offsets: Ints, targets: Ints, ranks: Ints, path: Ints, waiting: Ints)
                 if ranks[target]:
                     low, k = min(low, ranks[target]), k + 1
                 else:  # the same edge is looked at again on the way back
-                    path[depth, 0], path[depth, 1] = k, node << 32 | low
+                    path[depth, 0], path[depth, 1] = k, np.int64(node) << 32 | np.int64(low)
                     depth, rank, node, k = depth + 1, rank + 1, target, offsets[target]
                     low = ranks[node] = rank
                 continue

@@ -156,7 +156,7 @@ def _advance(
             earned += mass[place] * rewards[place]
             mass[place] = 0
         total, work = total + earned, work + first[high] - first[low]
-        if least > most:
+        if least > most or low == high:
             break
         low, high = least, most + one
         for place in range(low, high):

@@ -27,18 +27,10 @@ def is_made_ceiling(
         choices: Each node's likely best row.
         slack: The relative rounding of a backup.
     """
-    terms = (
-        packed.rows,
-        packed.leaks,
-        packed.first_rows,
-        choices.astype(np.uint32),
-        upper,
-        margin,
-        slack,
-    )
+    terms = packed.rows, packed.leaks, choices.astype(np.uint32), upper, margin, slack
     done = 0
     while done < sweeps:
-        if not _back_up_all(*terms):
+        if not _back_up_all(packed.first_rows, *terms):
             return True
         more = min(done // 8, _POLICY_SWEEPS)
         _raise_chosen(*terms, more)
@@ -66,9 +58,9 @@ def _excess(
 
 @kernel
 def _back_up_all(
+    first_rows: Ints,
     rows: Rows,
     leaks: Floats,
-    first_rows: Ints,
     choices: Ints,
     upper: Floats,
     margin: float,
@@ -92,7 +84,6 @@ def _back_up_all(
 def _raise_chosen(
     rows: Rows,
     leaks: Floats,
-    first_rows: Ints,
     choices: Ints,
     upper: Floats,
     margin: float,

@@ -1,4 +1,4 @@
-"""The flat arrays of a finite model, and the kernels that check and sample them."""
+"""The flat arrays of a finite model, and the kernels that sample them."""
 
 from typing import Any, NamedTuple
 

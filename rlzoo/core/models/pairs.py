@@ -46,6 +46,11 @@ class Pairs(NamedTuple):
         """Whether pairs share rows."""
         return len(self.rows) > 0
 
+    @property
+    def plain(self) -> bool:
+        """Whether row s·A + a is that of state s and action a."""
+        return not (self.shared or len(self.actions))
+
     def arrays(self) -> dict[str, np.ndarray]:
         """All of them, by name."""
         own = {f"pairs.{name}": getattr(self, name) for name in self._fields[1:]}
@@ -168,6 +173,17 @@ def find_pair(pairs: Pairs, state: int, action: int) -> int:
 def row_of(pairs: Pairs, pair: int) -> int:
     """A pair's row of outcomes."""
     return np.int64(pairs.rows[pair]) if len(pairs.rows) else np.int64(pair)  # type: ignore[return-value]
+
+
+@kernel
+def locate(pairs: Pairs | None, n_actions: int, state: int, action: int) -> tuple[int, float]:
+    """An action's row, or −1; and the reward that is not in the row. None means row s·A + a."""
+    if pairs is None:
+        return state * n_actions + action, 0.0
+    pair = find_pair(pairs, state, action)
+    if pair < 0:
+        return -1, 0.0
+    return row_of(pairs, pair), pairs.rewards[pair] if len(pairs.rewards) else 0.0
 
 
 @kernel

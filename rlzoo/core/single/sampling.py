@@ -9,7 +9,7 @@ from rlzoo.core.hints import prefetch, short_loop
 from rlzoo.core.kernel import kernel
 from rlzoo.core.models.mdp import MDP
 from rlzoo.core.models.outcomes import Outcomes, first_above, sample_cumulative
-from rlzoo.core.models.pairs import Pairs, find_pair, row_of
+from rlzoo.core.models.pairs import Pairs, locate
 from rlzoo.core.types import Bools, Floats, Ints
 
 _SHORT = 6  # outcomes; rows no longer than this can be sampled without branches
@@ -37,7 +37,7 @@ class World(NamedTuple):
         """In state 0, until it is reset."""
         pairs = mdp.pairs
         return cls.over(pairs.outcomes, mdp.n_actions, mdp.start)._replace(
-            pairs=pairs if pairs.shared or len(pairs.actions) else None,
+            pairs=None if pairs.plain else pairs,
             durations=mdp.durations,
             elapsed=None if mdp.durations is None else np.ones(1),
         )
@@ -67,7 +67,9 @@ def _accumulate(offsets: Ints, chances: Floats) -> None:
 @kernel
 def sample_step(world: World, state: int, action: int, uniform: float) -> tuple[Any, float]:
     """The index of the outcome that a uniform number from [0, 1) selects, and its reward."""
-    pair, row = _locate(world.pairs, state * world.n_actions, state, action)
+    row, reward = locate(world.pairs, world.n_actions, state, action)
+    if row < 0:
+        raise ValueError("the action is masked in this state")
     index, one = np.uint64(row), np.uint64(1)
     if world.width != 1:
         first, end = np.uint64(world.offsets[index]), np.uint64(world.offsets[index + one])
@@ -77,7 +79,7 @@ def sample_step(world: World, state: int, action: int, uniform: float) -> tuple[
             index = first_above(world.cumulative, first, end - one, uniform)
         else:
             raise ValueError("the action is masked in this state")
-    return index, _reward(world.pairs, pair, world.rewards[index])
+    return index, reward + world.rewards[index]
 
 
 @kernel
@@ -88,23 +90,6 @@ def _count_below(cumulative: Floats, first: Any, last: Any, width: int, uniform:
         short_loop()
         index += np.uint64(cumulative[min(k, last)] <= uniform)
     return min(index, last)
-
-
-@kernel
-def _locate(pairs: Pairs | None, first: int, state: int, action: int) -> tuple[int, int]:
-    if pairs is None:
-        return first + action, first + action
-    pair = find_pair(pairs, state, action)
-    if pair < 0:
-        raise ValueError("the action is masked in this state")
-    return pair, row_of(pairs, pair)
-
-
-@kernel
-def _reward(pairs: Pairs | None, pair: int, of_outcome: float) -> float:
-    if pairs is None:
-        return of_outcome
-    return pairs.rewards[pair] if len(pairs.rewards) else of_outcome
 
 
 @kernel
@@ -147,6 +132,17 @@ def _fetch_rows(world: World, pairs: Pairs | None, state: Any) -> None:
         prefetch(world.cumulative, first + 16)
         prefetch(world.next_states, first)
         prefetch(world.next_states, first + 16)
+
+
+@kernel
+def fetch_row(world: World, pairs: Pairs | None, state: int, action: int) -> None:
+    """Start loading the row of a step that is soon to be sampled."""
+    if pairs is None:
+        first = world.offsets[np.uint64(state * world.n_actions + action)]
+        prefetch(world.cumulative, first)
+        prefetch(world.next_states, first)
+        prefetch(world.rewards, first)
+        prefetch(world.terminated, first)
 
 
 @kernel

@@ -9,14 +9,16 @@ from gymnasium.vector.utils import batch_space
 
 from rlzoo.core import checks
 from rlzoo.core.generators import Words, draw_each, fresh_words, seeded_words
+from rlzoo.core.hints import prefetch
 from rlzoo.core.kernel import kernel, specialised
 from rlzoo.core.types import Bools, Floats, Ints
 
 from .env import SimulatedEnv
 from .mdp_env import MDPEnv
-from .sampling import World, note_duration, sample_start, sample_step
+from .sampling import World, fetch_row, note_duration, sample_start, sample_step
 
 _DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # slow to look up
+_CACHED, _AHEAD = 20_000, 16  # a model of more outcomes is fetched so many copies ahead
 
 
 class NativeVectorEnv(VectorEnv[Any, Any, Any]):
@@ -227,7 +229,13 @@ def _step_all(
     for i in range(len(states)):
         draws[i] = (lengths[i] >= 0) | (len(world.starts) > 1)
     draw_each(words, draws, uniforms)
+    fetched = len(states) - _AHEAD if len(world.cumulative) > _CACHED else 0
+    for i in range(fetched):
+        prefetch(world.offsets, states[i + _AHEAD] * world.n_actions + actions[i + _AHEAD])
     for i in range(len(states)):
+        if i < fetched:
+            later = np.uint64(i + _AHEAD)
+            fetch_row(world, world.pairs, states[later], actions[later])
         if lengths[i] < 0:
             states[i], lengths[i], rewards[i] = sample_start(world, uniforms[i]), 0, 0.0
             terminated[i] = truncated[i] = False

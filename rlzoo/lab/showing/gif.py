@@ -16,6 +16,8 @@ def encode_gif(frames: Iterable[Picture], fps: float, hold: float, comment: byte
     patches, durations, duration = [], [], max(20, 1000 / fps)
     shown = None
     for frame in frames:
+        if frame.shape[2:] != (3,):
+            frame = np.asarray(Image.fromarray(frame).convert("RGB"))
         if shown is not None and frame.shape != shown.shape:
             frame = np.asarray(Image.fromarray(frame).crop((0, 0, shown.shape[1], len(shown))))
         if patch := _patch(frame, shown):

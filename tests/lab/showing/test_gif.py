@@ -42,3 +42,12 @@ def test_many_colours_come_back_nearly_and_a_repeated_frame_lasts_longer():
     (first, time), (second, _) = decoded([ramp, ramp, taller])
     assert time == 200
     assert np.abs(np.array([first, second], int) - [ramp, ramp[::-1]]).mean() < 6
+
+
+def test_grey_frames_and_those_with_alpha_are_taken_as_colours():
+    grey = np.arange(12, dtype=np.uint8).reshape(3, 4)
+    colours = np.dstack([grey] * 3)
+    with_alpha = np.dstack([colours + 1, np.full_like(grey, 255)])
+    assert np.array_equal(
+        [frame for frame, _ in decoded([grey, with_alpha])], [colours, colours + 1]
+    )
