@@ -28,6 +28,7 @@ from .sweeps import Sweeper
 
 _FEWEST, _MOST = 10, 50  # sweeps of a policy between improvements
 _EVALUATIONS = 100
+_LARGE = 50_000  # nodes; the factors of more cost as much in memory as in time
 _LINGERING = 1e7  # steps; a policy that takes more is no guide to the next one
 
 
@@ -57,6 +58,8 @@ class OrderedSolver:
         self.sweeper = Sweeper(self.packed.rows, self.packed.first_rows, values, 1.0, in_place=True)
         self._steps: Floats | None = None  # to the end, for the last policy evaluated exactly
         self._price = 2e5 / n_nodes + 6 * n_nodes**0.5  # of an exact evaluation, in sweeps
+        if n_nodes > _LARGE:
+            self._price *= 2
 
     def solve(self, tolerance: float) -> tuple[Floats, Floats, float]:
         """Each state's value, a value whose greedy policy earns as much, and the error bound."""
